@@ -1,0 +1,3 @@
+#ifndef YOKE_CHECK_H
+#define YOKE_CHECK_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef YOKE_KERNEL_H
+#define YOKE_KERNEL_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef YOKE_OCCUPANCY_H
+#define YOKE_OCCUPANCY_H
+#endif

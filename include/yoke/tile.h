@@ -1,0 +1,3 @@
+#ifndef YOKE_TILE_H
+#define YOKE_TILE_H
+#endif

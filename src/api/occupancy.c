@@ -1,0 +1,1 @@
+#include <yoke/yoke.h>

@@ -1,0 +1,92 @@
+#include "base/error.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <yoke/backend.h>
+
+#include "base/thread_local.h"
+
+static YK_THREAD_LOCAL yoke_error last = {.message = "no error", .argument = -1};
+static YK_THREAD_LOCAL char *owned_message;
+static YK_THREAD_LOCAL int muted;
+
+static pthread_key_t thread_end;
+static pthread_once_t thread_end_once = PTHREAD_ONCE_INIT;
+
+static void drop_message(void *unused)
+{
+    (void)unused;
+    free(owned_message);
+    owned_message = NULL;
+    last.message = "the message went with its thread";
+}
+
+static void watch_thread_ends(void)
+{
+    pthread_key_create(&thread_end, drop_message);
+}
+
+void yk_error_set(const yoke_error *details, const char *format, ...)
+{
+    if (muted)
+        return;
+    char *message;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&message, format, arguments) < 0)
+        message = NULL;
+    va_end(arguments);
+
+    free(owned_message);
+    owned_message = message;
+    last = *details;
+    last.message = message ? message : "out of host memory, even for the message";
+    pthread_once(&thread_end_once, watch_thread_ends);
+    pthread_setspecific(thread_end, message);
+}
+
+void yk_error_save(yk_saved_error *saved)
+{
+    if (saved->details.status != YOKE_OK)
+        return;
+    saved->details = last;
+    snprintf(saved->message, sizeof saved->message, "%s", last.message);
+}
+
+yoke_status yk_error_raise(const yk_saved_error *saved)
+{
+    if (saved->details.status != YOKE_OK)
+        yk_error_set(&saved->details, "%s", saved->message);
+    return saved->details.status;
+}
+
+void yk_error_mute(void)
+{
+    muted++;
+}
+
+void yk_error_unmute(void)
+{
+    muted--;
+}
+
+const yoke_error *yoke_last_error(void)
+{
+    return &last;
+}
+
+yoke_status yoke_failure_set(yoke_failure *failure, yoke_status status, int64_t vendor_code,
+                             const char *format, ...)
+{
+    if (!failure || !format)
+        return status;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(failure->message, sizeof failure->message, format, arguments);
+    va_end(arguments);
+    failure->vendor_code = vendor_code;
+    return status;
+}

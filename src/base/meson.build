@@ -1,0 +1,8 @@
+yoke_sources += files(
+  'environment.c',
+  'error.c',
+  'library.c',
+  'log.c',
+  'names.c',
+  'sized.c',
+)

@@ -1,0 +1,2 @@
+yoke_sources += files(
+)

@@ -1,0 +1,36 @@
+/* The conformance suite: one program that any backend must pass, through the public interface. */
+#ifndef TESTS_CONFORMANCE_SUITE_H
+#define TESTS_CONFORMANCE_SUITE_H
+
+#include "support/check.h"
+
+typedef struct suite_group {
+    const char *name;
+    const struct CMUnitTest *tests;
+    size_t count;
+    CMFixtureFunction setup, teardown;
+    struct suite_group *next;
+} suite_group;
+
+void suite_add(suite_group *group);
+
+/* Ends each file of tests. `setup` and `teardown` run once for the group, and may be NULL. */
+#define SUITE_GROUP(name, setup, teardown, ...)                                                    \
+    __attribute__((constructor)) static void add_##name(void)                                      \
+    {                                                                                              \
+        static const struct CMUnitTest tests[] = {__VA_ARGS__};                                    \
+        static suite_group group = {#name, tests, COUNT(tests), setup, teardown, NULL};            \
+        suite_add(&group);                                                                         \
+    }
+
+/* Skips the test, saying why, where the hardware or its vendor lacks what it needs. */
+#define skip_unless(condition, reason)                                                             \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            print_message("skipped: %s\n", reason);                                                \
+            skip();                                                                                \
+            return;                                                                                \
+        }                                                                                          \
+    } while (0)
+
+#endif
