@@ -1,0 +1,1 @@
+subdir('level_zero')
