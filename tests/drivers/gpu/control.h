@@ -1,5 +1,6 @@
 /* How a test sets up, steers and inspects the simulated GPUs. There is one for each vendor, set up
- * at its first use from YOKE_SIM_NVIDIA, YOKE_SIM_AMD or YOKE_SIM_INTEL: words between spaces.
+ * at the first use of any from YOKE_SIM_NVIDIA, YOKE_SIM_AMD or YOKE_SIM_INTEL: words between
+ * spaces.
  *
  *     h100 a100 orin          a device of that model; the last of each line is integrated
  *     mi250 rx7900 phoenix

@@ -63,7 +63,7 @@ bool sim_lacks(const sim_gpu *gpu, const char *symbol);
 __attribute__((noreturn, format(printf, 1, 2))) void sim_violation(const char *format, ...);
 #define SIM_REQUIRE(condition, ...) ((condition) ? (void)0 : sim_violation(__VA_ARGS__))
 
-void *sim_new(size_t bytes); /* zeroed */
+void *sim_new(size_t bytes);                          /* zeroed */
 void *sim_duplicate(const void *bytes, size_t count); /* followed by a zero byte */
 void *sim_grow(void *array, size_t bytes);
 
@@ -140,6 +140,7 @@ typedef struct sim_signal {
     size_t setters;       /* queued commands that will set it */
     /* The rest is the GPU's own. */
     size_t references;
+    const void *setter; /* the latest, and where it is */
     sim_queue *queue;
     uint64_t position;
 } sim_signal;
@@ -170,7 +171,8 @@ void sim_device_await(sim_device *device);
 void sim_queue_signal(sim_queue *queue, sim_signal *signal);
 void sim_queue_reset(sim_queue *queue, sim_signal *signal);
 void sim_queue_wait(sim_queue *queue, sim_signal *signal);
-/* On a thread of the queue's own, which counts as waiting. Calling the driver there is a violation. */
+/* On a thread of the queue's own, which counts as waiting. Calling the driver there is a violation.
+ */
 void sim_queue_call(sim_queue *queue, void (*function)(void *), void *context);
 /* Under the lock, on whichever thread runs the queue: for a face's own commands. */
 void sim_queue_step(sim_queue *queue, void (*function)(void *), void *context);
