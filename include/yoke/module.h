@@ -19,11 +19,17 @@ typedef enum yoke_language {
 #define YOKE_COMPILE_FAST_MATH 1U
 #define YOKE_COMPILE_LINE_INFO 2U
 
+/* Anything larger is INVALID_ARGUMENT. */
+#define YOKE_MAX_SOURCE_BYTES ((size_t)64 << 20) /* with all its headers */
+#define YOKE_MAX_SOURCE_ITEMS 8192               /* headers included; items in any one list */
+#define YOKE_MAX_IMAGE_BYTES ((size_t)1 << 30)
+
 typedef struct yoke_header {
     const char *name, *text;
 } yoke_header;
 
-/* Everything is copied by the call. */
+/* Everything is copied by the call, headers in folders too. `#include "name"` looks beside the
+ * including header first; then both forms look in `headers`, and then in `include_folders`. */
 typedef struct yoke_compile_options {
     const char *file_name; /* for the compiler's messages */
     yoke_language language;
@@ -51,17 +57,20 @@ yoke_module_compile(const char *source, const yoke_compile_options *options, yok
 
 /* Copies an image set from `yoke compile`, or one vendor binary: PTX, cubin, fatbin, an AMD code
  * object or offload bundle, SPIR-V. INVALID_ARGUMENT if it is damaged; UNSUPPORTED, naming what it
- * has and what the device needs, if nothing in it fits. */
+ * has and what the device needs, if nothing in it fits any device. */
 YOKE_API yoke_status yoke_module_load(const void *image, size_t bytes, yoke_module **module);
 
-/* Compiles and loads on a device now, so that its first launch there does not. */
+/* Compiles and loads on a device now, with the kernels looked up so far, so that their first launch
+ * there does not. */
 YOKE_API yoke_status yoke_module_preload(yoke_module *module, int device);
 
-/* A kernel by its name or one of the options' expressions. The module owns it. */
+/* A kernel by its name or one of the options' expressions. The module owns it. Creates no context,
+ * unless only the driver can read the image. INVALID_ARGUMENT lists the kernels that there are. */
 YOKE_API yoke_status yoke_module_kernel(yoke_module *module, const char *name,
                                         yoke_kernel **kernel);
 
-/* A module-level variable's copy on one device. UNSUPPORTED where the vendor has none. */
+/* A module-level variable's copy on one device. `bytes` may be NULL. UNSUPPORTED where the vendor
+ * has none. */
 YOKE_API yoke_status yoke_module_variable(yoke_module *module, const char *name, int device,
                                           void **pointer, size_t *bytes);
 
@@ -72,7 +81,8 @@ YOKE_API yoke_status yoke_kernel_wrap(int device, void *native, yoke_module **mo
 
 /* A __global__ function that nvcc or hipcc compiled into the program, on any device. On CUDA
  * `resolve` is the program's own cudaGetFuncBySymbol, since each copy of the CUDA runtime knows
- * only its own kernels; on HIP it is NULL. The caller destroys `module`. */
+ * only its own kernels; on HIP it is NULL. The symbol is looked up at its first use on each
+ * device. The caller destroys `module`. */
 typedef int yoke_symbol_resolver(void **native, const void *symbol);
 YOKE_API yoke_status yoke_kernel_wrap_symbol(const void *symbol, yoke_symbol_resolver *resolve,
                                              yoke_module **module, yoke_kernel **kernel);
@@ -99,7 +109,8 @@ typedef struct yoke_parameter {
     uint32_t kind; /* a yoke_kind */
 } yoke_parameter;
 
-/* Both load the kernel on that device. */
+/* Both load the kernel on that device. Asking for a parameter gives UNSUPPORTED unless
+ * `parameters_known`, and INVALID_ARGUMENT past the last. */
 YOKE_API yoke_status yoke_kernel_describe_sized(yoke_kernel *kernel, int device,
                                                 yoke_kernel_properties *properties,
                                                 size_t properties_size);

@@ -7,3 +7,19 @@ embed_text = generator(
 )
 
 yoke_sources += embed_text.process(meson.project_source_root() / 'include/yoke/kernel.h')
+yoke_sources += files(
+  'buffer.c',
+  'cache.c',
+  'code.c',
+  'compile.c',
+  'hash.c',
+  'headers.c',
+  'module.c',
+  'options.c',
+  'records.c',
+  'scan.c',
+  'source.c',
+  'stamp.c',
+  'store.c',
+)
+yoke_dependencies += dependency('libxxhash').partial_dependency(includes: true, compile_args: true)

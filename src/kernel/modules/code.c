@@ -1,0 +1,174 @@
+#include "kernel/modules/code.h"
+
+#include <string.h>
+
+#include <yoke/module.h>
+
+#include "base/log.h"
+#include "device/accelerator.h"
+#include "device/registry.h"
+#include "kernel/modules/cache.h"
+#include "kernel/modules/compile.h"
+
+yoke_status yk_code_read(const void *image, size_t bytes, yk_source *source)
+{
+    if (!bytes)
+        return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "the image is empty");
+    if (bytes > YOKE_MAX_IMAGE_BYTES)
+        return YK_FAIL_LIMIT(YOKE_ERROR_INVALID_ARGUMENT, bytes, YOKE_MAX_IMAGE_BYTES,
+                             "the image has %zu bytes, and the limit is %zu", bytes,
+                             YOKE_MAX_IMAGE_BYTES);
+    if (!yk_records_recognise(image, bytes)) {
+        /* A vendor's binary becomes a set of one image that names no target. */
+        yk_records_add(&source->records, (yk_record){YK_RECORD_IMAGE, 0, "", image, bytes});
+        return yk_buffer_check(&source->records);
+    }
+    yk_buffer_add(&source->records, image, bytes);
+    YK_TRY(yk_buffer_check(&source->records));
+    return yk_records_verify(&source->records);
+}
+
+/* Names in a message, up to a length that a person can read. */
+typedef struct name_list {
+    char text[1024];
+    size_t length;
+    bool is_full;
+} name_list;
+
+static void list_name(name_list *list, const char *name)
+{
+    if (list->is_full)
+        return;
+    list->is_full = list->length + strlen(name) + sizeof ", , ..." > sizeof list->text;
+    char *end = stpcpy(list->text + list->length, list->length ? ", " : "");
+    list->length = (size_t)(stpcpy(end, list->is_full ? "..." : name) - list->text);
+}
+
+static bool pick_image(const yk_buffer *set, const char *target, yk_code *code)
+{
+    int best = 0;
+    for (yk_record record = {0}; yk_records_next(set, &record);) {
+        int rank = 0;
+        yoke_failure failure;
+        if (record.kind != YK_RECORD_IMAGE ||
+            yk.backend->compiler->image_fit(record.data, record.bytes, target, &rank, &failure))
+            continue;
+        if (!code->set || rank > best) {
+            code->set = set;
+            code->image = record;
+            best = rank;
+        }
+    }
+    return code->set != NULL;
+}
+
+/* The backend, other than ours, whose format an image has. */
+static const yoke_backend *other_owner(const yk_record *image, const char *target)
+{
+    const yoke_backend *backend;
+    for (int i = 0; (backend = yk_registry_at(i)); i++) {
+        int rank;
+        yoke_failure failure;
+        if (backend != yk.backend &&
+            backend->compiler->image_fit(image->data, image->bytes, target, &rank, &failure) !=
+                YOKE_ERROR_INVALID_ARGUMENT)
+            break;
+    }
+    return backend;
+}
+
+static yoke_status refuse_image(const yk_record *image, int device)
+{
+    const yoke_device_properties *needs = &yk.devices[device];
+    int rank;
+    yoke_failure failure = {0};
+    yoke_status status =
+        yk.backend->compiler->image_fit(image->data, image->bytes, needs->target, &rank, &failure);
+    if (status != YOKE_ERROR_UNSUPPORTED) {
+        const yoke_backend *owner = other_owner(image, needs->target);
+        if (!owner)
+            return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "cannot load the image of %zu bytes: %s",
+                           image->bytes, failure.message);
+        yoke_failure_set(&failure, status, 0, "it is code for the %s backend", owner->name);
+    }
+    return YK_FAIL(YOKE_ERROR_UNSUPPORTED,
+                   "the image does not fit device %d (%s), which needs %s: %s", device, needs->name,
+                   needs->target, failure.message);
+}
+
+static yoke_status refuse_set(const yk_buffer *set, int device)
+{
+    name_list targets = {0};
+    for (yk_record record = {0}; yk_records_next(set, &record);) {
+        if (record.kind != YK_RECORD_IMAGE)
+            continue;
+        if (!*record.name || strcmp(record.name, yk.devices[device].target) == 0)
+            return refuse_image(&record, device);
+        list_name(&targets, record.name);
+    }
+    return YK_FAIL(YOKE_ERROR_UNSUPPORTED,
+                   "the image set has code for %s, and device %d (%s) needs %s; add that target to "
+                   "`yoke compile`, or --with-source",
+                   targets.length ? targets.text : "no target", device, yk.devices[device].name,
+                   yk.devices[device].target);
+}
+
+yoke_status yk_code_choose(const yk_source *source, int device, yk_code *code)
+{
+    const char *target = yk.devices[device].target;
+    if (pick_image(&source->records, target, code)) {
+        YK_LOG(YOKE_LOG_COMPILE, "device %d takes the image of %zu bytes for %s", device,
+               code->image.bytes, *code->image.name ? code->image.name : target);
+        return YOKE_OK;
+    }
+    if (!yk_find_source(&source->records, &(yk_record){0}))
+        return refuse_set(&source->records, device);
+
+    yoke_status status = yk_cache_compile(yk.backend, source, &yk.devices[device], &code->compiled);
+    if (status == YOKE_OK && !pick_image(&code->compiled, target, code))
+        status = refuse_set(&code->compiled, device);
+    if (status != YOKE_OK)
+        yk_buffer_free(&code->compiled);
+    return status;
+}
+
+static bool next_symbol(const yk_code *code, yk_record *record)
+{
+    return yk_records_next(code->set, record) && record->kind == YK_RECORD_SYMBOL;
+}
+
+const char *yk_code_symbol(const yk_code *code, const char *name)
+{
+    for (yk_record record = code->image; next_symbol(code, &record);)
+        if (strcmp(record.name, name) == 0)
+            return record.data;
+    return name;
+}
+
+typedef struct kernel_search {
+    const char *symbol;
+    bool found;
+    name_list names;
+} kernel_search;
+
+static void consider_kernel(void *context, const char *name)
+{
+    kernel_search *search = context;
+    search->found |= strcmp(name, search->symbol) == 0;
+    list_name(&search->names, name);
+}
+
+yoke_status yk_code_check_kernel(const yk_code *code, const char *name, bool *checked)
+{
+    kernel_search search = {.symbol = yk_code_symbol(code, name)};
+    for (yk_record record = code->image; next_symbol(code, &record);)
+        list_name(&search.names, record.name);
+    const yoke_compiler_table *compiler = yk.backend->compiler;
+    *checked =
+        compiler->image_kernels &&
+        compiler->image_kernels(code->image.data, code->image.bytes, consider_kernel, &search);
+    if (!*checked || search.found)
+        return YOKE_OK;
+    return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "the module has no kernel \"%.200s\"; it has %s",
+                   name, search.names.length ? search.names.text : "none");
+}
