@@ -276,6 +276,9 @@ typedef struct yoke_compiler_table {
      * image_fit; returns false if the format does not tell. */
     bool (*image_kernels)(const void *image, size_t bytes,
                           void (*found)(void *context, const char *name), void *context);
+    /* Optional, ending in NULL: environment variables that choose the compiler or change its
+     * output, on which the disk cache keys. */
+    const char *const *variables;
 } yoke_compiler_table;
 
 /* ---- Graphs, and the chains that carry batches ---- */

@@ -15,6 +15,7 @@ public_headers = [
   'copy.h',
   'device.h',
   'event.h',
+  'graph.h',
   'guard.h',
   'image_set.h',
   'kernel.h',

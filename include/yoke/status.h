@@ -80,6 +80,10 @@ typedef struct yoke_error {
 /* This thread's last failure, never NULL. Valid until its next one; success does not clear it. */
 YOKE_API const yoke_error *yoke_last_error(void);
 
+/* Makes this the thread's last failure, and returns `status`: for code that extends yoke. */
+YOKE_API __attribute__((cold, format(printf, 2, 3))) yoke_status
+yoke_error_set(yoke_status status, const char *format, ...);
+
 /* The enumerator's name, such as "YOKE_ERROR_COMPILE", or "unknown". */
 YOKE_API const char *yoke_status_name(yoke_status status);
 YOKE_API const char *yoke_rule_name(yoke_rule rule);

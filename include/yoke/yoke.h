@@ -9,6 +9,7 @@
 #include <yoke/copy.h>
 #include <yoke/device.h>
 #include <yoke/event.h>
+#include <yoke/graph.h>
 #include <yoke/guard.h>
 #include <yoke/image_set.h>
 #include <yoke/launch.h>

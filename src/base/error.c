@@ -29,16 +29,14 @@ static void watch_thread_ends(void)
     pthread_key_create(&thread_end, drop_message);
 }
 
-void yk_error_set(const yoke_error *details, const char *format, ...)
+__attribute__((format(printf, 2, 0))) static void set(const yoke_error *details, const char *format,
+                                                      va_list arguments)
 {
     if (muted)
         return;
     char *message;
-    va_list arguments;
-    va_start(arguments, format);
     if (vasprintf(&message, format, arguments) < 0)
         message = NULL;
-    va_end(arguments);
 
     free(owned_message);
     owned_message = message;
@@ -46,6 +44,23 @@ void yk_error_set(const yoke_error *details, const char *format, ...)
     last.message = message ? message : "out of host memory, even for the message";
     pthread_once(&thread_end_once, watch_thread_ends);
     pthread_setspecific(thread_end, message);
+}
+
+void yk_error_set(const yoke_error *details, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set(details, format, arguments);
+    va_end(arguments);
+}
+
+yoke_status yoke_error_set(yoke_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set(&(yoke_error){.status = status, .argument = -1}, format ? format : "no message", arguments);
+    va_end(arguments);
+    return status;
 }
 
 void yk_error_save(yk_saved_error *saved)

@@ -55,7 +55,7 @@ __attribute__((cold, format(printf, 2, 3))) void yk_error_set(const yoke_error *
 /* A failure kept for later, or for another thread. Zeroed, it holds none. */
 typedef struct yk_saved_error {
     yoke_error details;
-    char message[512];
+    char message[800];
 } yk_saved_error;
 
 /* Saves the last error, unless `saved` holds one already. */

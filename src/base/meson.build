@@ -1,8 +1,11 @@
 yoke_sources += files(
+  'array.c',
+  'crew.c',
   'environment.c',
   'error.c',
   'library.c',
   'log.c',
   'names.c',
   'sized.c',
+  'spinlock.c',
 )

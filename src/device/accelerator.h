@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include <yoke/backend.h>
+#include <yoke/copy.h>
 
 #include "base/error.h"
 #include "base/thread_local.h"
@@ -21,6 +22,7 @@ typedef struct yk_accelerator {
     const yoke_backend *backend;
     const yoke_device_properties *devices;
     bool hold_batches, cache_memory; /* YOKE_BATCH, YOKE_MEMORY_CACHE */
+    uint64_t copy_threads;           /* YOKE_COPY_THREADS */
 } yk_accelerator;
 
 extern YK_HIDDEN yk_accelerator yk;
@@ -38,17 +40,31 @@ static inline yoke_status yk_start(void)
     return YK_LIKELY(yk_is_running()) ? YOKE_OK : yk_start_slowly();
 }
 
-/* Makes a slot's failure the last error. A device's first fault stays the cause of all later ones.
- * `device` is -1 if none was involved. */
+/* Keeps the choice open until the unlock, or fails because it has been made. */
+yoke_status yk_choice_lock(void);
+void yk_choice_unlock(void);
+yoke_status yk_choice_prefer(const char *backends);
+
+/* Makes a slot's failure the last error; or saves it, unless `saved` holds one already. A device's
+ * first fault stays the cause of all later ones. `device` is -1 and `kernel` NULL where none was
+ * involved. */
 __attribute__((cold)) void yk_report_failure(int device, yoke_status status,
-                                             const yoke_failure *failure);
+                                             const yoke_failure *failure, const char *kernel);
+__attribute__((cold)) void yk_describe_failure(int device, yoke_status status,
+                                               const yoke_failure *failure, const char *kernel,
+                                               yk_saved_error *saved);
 
 /* Passes a slot's status on, as in `return yk_checked(device, yk.event.record(..., &f), &f)`. */
 static inline yoke_status yk_checked(int device, yoke_status status, const yoke_failure *failure)
 {
     if (YK_UNLIKELY(status != YOKE_OK))
-        yk_report_failure(device, status, failure);
+        yk_report_failure(device, status, failure, NULL);
     return status;
+}
+
+static inline bool yk_place_is_host(yoke_place place)
+{
+    return place.space == YOKE_SPACE_ORDINARY || place.space == YOKE_SPACE_PINNED;
 }
 
 /* For a slot that the backend lacks: "the cpu backend has no <what>". */

@@ -22,6 +22,7 @@ static inline bool yk_device_exists(int device)
     return (unsigned)device < (unsigned)yk.device_count;
 }
 
+__attribute__((cold)) yoke_status yk_device_refuse(int device);
 yoke_status yk_device_resolve_slowly(int *device);
 
 /* Replaces YOKE_CURRENT_DEVICE, and refuses an index out of range. */
@@ -30,16 +31,30 @@ static inline yoke_status yk_device_resolve(int *device)
     return YK_LIKELY(yk_device_exists(*device)) ? YOKE_OK : yk_device_resolve_slowly(device);
 }
 
+/* yk_start, for a public function that takes a device. */
+static inline yoke_status yk_start_on(int *device)
+{
+    YK_TRY(yk_start());
+    return yk_device_resolve(device);
+}
+
+static inline yoke_status yk_bind_quietly(int device, yoke_binding *binding, yoke_failure *failure)
+{
+    if (yk.guard.device_exchange)
+        return yk.guard.device_exchange(device, binding, failure);
+    *binding = (yoke_binding){(void *)(intptr_t)yk_own_device, yk_own_device != device};
+    yk_own_device = device;
+    return YOKE_OK;
+}
+
 /* Makes a device current until yk_unbind or yk_restore. */
 static inline yoke_status yk_bind(int device, yoke_binding *binding)
 {
-    if (!yk.guard.device_exchange) {
-        *binding = (yoke_binding){(void *)(intptr_t)yk_own_device, yk_own_device != device};
-        yk_own_device = device;
-        return YOKE_OK;
-    }
     yoke_failure failure;
-    return yk_checked(device, yk.guard.device_exchange(device, binding, &failure), &failure);
+    yoke_status status = yk_checked(device, yk_bind_quietly(device, binding, &failure), &failure);
+    if (YK_UNLIKELY(status != YOKE_OK))
+        binding->switched = false;
+    return status;
 }
 
 /* Puts back what was found, whatever the caller's code has done since. */

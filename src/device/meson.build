@@ -1,2 +1,6 @@
 yoke_sources += files(
+  'accelerator.c',
+  'current.c',
+  'registry.c',
+  'selection.c',
 )

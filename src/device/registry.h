@@ -6,7 +6,7 @@
 
 #include "base/environment.h"
 
-enum { YK_MAX_BACKENDS = 16 };
+enum { YK_MAX_BACKENDS = 16, YK_MAX_BACKEND_NAME = 31 };
 
 /* Ends in NULL. Defined in backends/. */
 extern const yoke_backend *const yk_built_in_backends[];

@@ -1,2 +1,5 @@
 yoke_sources += files(
+  'fence.c',
+  'retire.c',
+  'timeline.c',
 )

@@ -1,0 +1,23 @@
+/* Keeping alive what a graph uses: yoke's own, or one that someone else is capturing. */
+#ifndef YK_API_KEEP_H
+#define YK_API_KEEP_H
+
+#include "memory/block.h"
+#include "queue/recording.h"
+
+/* Fills in a node's `kept` for all yoke memory that its command, copy or fill can reach. */
+yoke_status yk_keep_for_node(yk_node *node);
+
+/* For a stream that is recorded or captured; takes `node` over. A recording adds it, and a capture
+ * keeps what it needs, after which the caller gives the work to the driver. */
+yoke_status yk_keep_and_record(const yk_work *work, yk_node *node);
+
+/* Before a block is freed on `stream`, which may be NULL, while any recording is open. */
+yoke_status yk_keep_freed(void *pointer, const yoke_stream *stream);
+
+/* For a recorded stream: a block that the recording freed earlier, or NULL; and keeping a new one.
+ */
+void *yk_keep_reuse(const yoke_stream *stream, size_t bytes);
+yoke_status yk_keep_allocated(void *pointer, const yoke_stream *stream);
+
+#endif

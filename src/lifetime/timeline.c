@@ -1,0 +1,290 @@
+#include "lifetime/timeline.h"
+
+#include "base/spinlock.h"
+#include "device/current.h"
+
+_Atomic uint64_t yk_activity_clock;
+_Atomic(const void *) yk_sole_unsettled;
+
+static _Atomic(yk_timeline *) first_timeline;
+
+void yk_timeline_init(yk_timeline *timeline, int device, void (*submit_held)(yk_timeline *))
+{
+    timeline->device = device;
+    timeline->submit_held = submit_held;
+    timeline->open = 1;
+    timeline->ended = true;
+    pthread_mutex_init(&timeline->lock, NULL);
+    timeline->next = first_timeline;
+    while (!atomic_compare_exchange_weak(&first_timeline, &timeline->next, timeline))
+        ;
+}
+
+yk_timeline *yk_timeline_first(void)
+{
+    return atomic_load_explicit(&first_timeline, memory_order_acquire);
+}
+
+/* Every static function from here on needs the timeline's lock. */
+
+static void set_unsettled(yk_timeline *timeline, bool unsettled)
+{
+    static yk_spinlock lock;
+    static size_t count;
+    static uintptr_t all_xored; /* with one left, its address */
+    if (timeline->unsettled == unsettled)
+        return;
+    timeline->unsettled = unsettled;
+    yk_spin_lock(&lock);
+    count = unsettled ? count + 1 : count - 1;
+    all_xored ^= (uintptr_t)timeline;
+    yk_sole_unsettled = count > 1 ? (const void *)&count : (const void *)all_xored;
+    yk_spin_unlock(&lock);
+}
+
+void yk_timeline_mark_locked(yk_timeline *timeline)
+{
+    timeline->worked = timeline->open;
+    set_unsettled(timeline, true);
+    atomic_store_explicit(&timeline->last_active, yk_activity_now(), memory_order_relaxed);
+    atomic_store_explicit(&timeline->marked, true, memory_order_relaxed);
+}
+
+static void submit_held(yk_timeline *timeline)
+{
+    if (atomic_load_explicit(&timeline->holding, memory_order_relaxed))
+        timeline->submit_held(timeline);
+}
+
+/* Returns the epoch that now holds all work so far. */
+static uint64_t close_epoch(yk_timeline *timeline)
+{
+    submit_held(timeline);
+    if (atomic_load_explicit(&timeline->exposed, memory_order_relaxed))
+        yk_timeline_mark_locked(timeline);
+    atomic_store_explicit(&timeline->marked, false, memory_order_relaxed);
+    return timeline->open++;
+}
+
+static yoke_status fence_work(yk_timeline *timeline)
+{
+    uint64_t epoch = close_epoch(timeline);
+    if (timeline->fence && timeline->fenced >= timeline->worked)
+        return YOKE_OK;
+    yk_fence *fence;
+    YK_TRY(yk_fence_record(timeline->device, timeline->stream, YK_FENCE_PLAIN, &fence));
+    yk_fence_drop(timeline->fence);
+    timeline->fence = fence;
+    timeline->fenced = epoch;
+    return YOKE_OK;
+}
+
+static void reach(yk_timeline *timeline, uint64_t epoch)
+{
+    if (epoch > timeline->done)
+        timeline->done = epoch;
+}
+
+static yoke_status query_stream(yk_timeline *timeline, bool *done)
+{
+    uint64_t epoch = close_epoch(timeline);
+    yoke_failure failure;
+    YK_TRY(yk_checked(timeline->device, yk.guard.stream_query(timeline->stream, done, &failure),
+                      &failure));
+    if (*done)
+        reach(timeline, epoch);
+    return YOKE_OK;
+}
+
+static yoke_status refuse_captured(const yk_timeline *timeline)
+{
+    return YK_FAIL(YOKE_ERROR_UNSUPPORTED,
+                   "a stream of device %d is being captured, and waiting for it would break that",
+                   timeline->device);
+}
+
+/* Brings `done` and `fence` up to date. Asking first spares an idle stream a fence, which some
+ * drivers would take a while to pass. */
+static yoke_status catch_up(yk_timeline *timeline)
+{
+    bool done;
+    if (timeline->ended || (!timeline->exposed && timeline->fenced >= timeline->worked)) {
+        YK_TRY(yk_fence_query(timeline->fence, &done));
+        if (done)
+            reach(timeline, timeline->fenced);
+        return YOKE_OK;
+    }
+    YK_BIND_BLOCK(timeline->device);
+    if (yk_timeline_is_captured(timeline))
+        return refuse_captured(timeline);
+    YK_TRY(query_stream(timeline, &done));
+    return done ? YOKE_OK : fence_work(timeline);
+}
+
+static yoke_status find_fence(yk_timeline *timeline, uint64_t since, yk_fence **fence)
+{
+    if (timeline->exposed || timeline->worked > timeline->done)
+        YK_TRY(catch_up(timeline));
+    if (timeline->worked <= timeline->done) {
+        set_unsettled(timeline, timeline->exposed);
+        return YOKE_OK;
+    }
+    if (timeline->last_active < since)
+        return YOKE_OK;
+    if (timeline->fenced < timeline->worked)
+        return YK_FAIL(YOKE_ERROR_UNSUPPORTED,
+                       "a stream was destroyed while its work could not be fenced; "
+                       "yoke_device_synchronize(%d) settles that",
+                       timeline->device);
+    *fence = yk_fence_share(timeline->fence);
+    return YOKE_OK;
+}
+
+static yoke_status fence_last_work(yk_timeline *timeline)
+{
+    if (!timeline->exposed && timeline->worked <= timeline->done)
+        return YOKE_OK;
+    YK_BIND_BLOCK(timeline->device);
+    if (!yk_timeline_is_captured(timeline))
+        return fence_work(timeline);
+    submit_held(timeline);
+    return YOKE_OK;
+}
+
+/* The last of the static functions that need the lock. */
+static yoke_status prepare_for_device_wait(yk_timeline *timeline, yk_fence **fence)
+{
+    if (!timeline->ended && yk_timeline_is_captured(timeline))
+        return refuse_captured(timeline);
+    if (yk.guard.device_synchronize) {
+        submit_held(timeline);
+        return YOKE_OK;
+    }
+    if (!timeline->ended)
+        YK_TRY(fence_work(timeline));
+    *fence = yk_fence_share(timeline->fence);
+    return YOKE_OK;
+}
+
+void yk_timeline_mark_slowly(yk_timeline *timeline)
+{
+    pthread_mutex_lock(&timeline->lock);
+    yk_timeline_mark_locked(timeline);
+    pthread_mutex_unlock(&timeline->lock);
+}
+
+void yk_timeline_begin(yk_timeline *timeline, void *stream)
+{
+    pthread_mutex_lock(&timeline->lock);
+    timeline->stream = stream;
+    timeline->ended = false;
+    pthread_mutex_unlock(&timeline->lock);
+}
+
+void yk_timeline_end(yk_timeline *timeline)
+{
+    pthread_mutex_lock(&timeline->lock);
+    if (!timeline->ended) {
+        yk_error_mute();
+        /* Work left without a fence keeps everything from reuse until the device is waited for. */
+        if (fence_last_work(timeline) == YOKE_ERROR_DEVICE_FAULT)
+            reach(timeline, timeline->worked);
+        yk_error_unmute();
+        timeline->exposed = false;
+        timeline->marked = false;
+        timeline->open++;
+        timeline->ended = true;
+    }
+    pthread_mutex_unlock(&timeline->lock);
+}
+
+void yk_timeline_expose(yk_timeline *timeline)
+{
+    pthread_mutex_lock(&timeline->lock);
+    timeline->exposed = true;
+    set_unsettled(timeline, true);
+    pthread_mutex_unlock(&timeline->lock);
+}
+
+yoke_status yk_timeline_close(yk_timeline *timeline, yk_fence **fence)
+{
+    pthread_mutex_lock(&timeline->lock);
+    yoke_status status = timeline->ended ? YOKE_OK : fence_work(timeline);
+    *fence = status == YOKE_OK ? yk_fence_share(timeline->fence) : NULL;
+    pthread_mutex_unlock(&timeline->lock);
+    return status;
+}
+
+yoke_status yk_timeline_query(yk_timeline *timeline, bool *done)
+{
+    pthread_mutex_lock(&timeline->lock);
+    yoke_status status = query_stream(timeline, done);
+    pthread_mutex_unlock(&timeline->lock);
+    return status;
+}
+
+yoke_status yk_timeline_synchronize(yk_timeline *timeline)
+{
+    pthread_mutex_lock(&timeline->lock);
+    uint64_t epoch = close_epoch(timeline);
+    pthread_mutex_unlock(&timeline->lock);
+
+    yoke_failure failure;
+    YK_TRY(yk_checked(timeline->device, yk.guard.stream_synchronize(timeline->stream, &failure),
+                      &failure));
+    pthread_mutex_lock(&timeline->lock);
+    reach(timeline, epoch);
+    pthread_mutex_unlock(&timeline->lock);
+    return YOKE_OK;
+}
+
+yoke_status yk_timeline_outlast(yk_timeline *timeline, uint64_t since, yk_fence **fence)
+{
+    *fence = NULL;
+    if (!timeline->unsettled)
+        return YOKE_OK;
+    pthread_mutex_lock(&timeline->lock);
+    yoke_status status = find_fence(timeline, since, fence);
+    pthread_mutex_unlock(&timeline->lock);
+    /* A faulted device runs nothing more, and must not hold up the cleaning up. */
+    return status == YOKE_ERROR_DEVICE_FAULT ? YOKE_OK : status;
+}
+
+static yoke_status wait_for_streams(int device)
+{
+    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
+        if (timeline->device != device || !timeline->unsettled)
+            continue;
+        yk_fence *fence = NULL;
+        pthread_mutex_lock(&timeline->lock);
+        yoke_status status = prepare_for_device_wait(timeline, &fence);
+        pthread_mutex_unlock(&timeline->lock);
+        if (status == YOKE_OK)
+            status = yk_fence_synchronize(fence);
+        yk_fence_drop(fence);
+        YK_TRY(status);
+    }
+    return YOKE_OK;
+}
+
+yoke_status yk_timelines_synchronize(int device)
+{
+    YK_BIND_BLOCK(device);
+    uint64_t began = atomic_fetch_add(&yk_activity_clock, 1);
+    YK_TRY(wait_for_streams(device));
+    yoke_failure failure;
+    if (yk.guard.device_synchronize)
+        YK_TRY(yk_checked(device, yk.guard.device_synchronize(device, &failure), &failure));
+
+    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
+        if (timeline->device != device || !timeline->unsettled || timeline->exposed)
+            continue;
+        pthread_mutex_lock(&timeline->lock);
+        if (!timeline->exposed && !timeline->holding && timeline->last_active <= began) {
+            reach(timeline, close_epoch(timeline));
+            set_unsettled(timeline, false);
+        }
+        pthread_mutex_unlock(&timeline->lock);
+    }
+    return YOKE_OK;
+}

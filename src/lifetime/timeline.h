@@ -1,0 +1,94 @@
+/* How far a stream's work has got. Work only marks the open epoch, and an epoch is closed on demand
+ * with one fence, so a launch records no event.
+ *
+ * A timeline is never freed, only given to another stream, so anyone may walk the list of them. */
+#ifndef YK_LIFETIME_TIMELINE_H
+#define YK_LIFETIME_TIMELINE_H
+
+#include <pthread.h>
+
+#include "device/accelerator.h"
+#include "lifetime/fence.h"
+
+typedef struct yk_timeline {
+    int device;
+    atomic_bool marked;           /* the open epoch has work */
+    atomic_bool exposed;          /* its handle is known outside, so it may have work at any time */
+    atomic_bool holding;          /* some of its work has not been submitted */
+    _Atomic uint64_t last_active; /* on the activity clock */
+    void *stream;                 /* the backend's */
+
+    pthread_mutex_t lock; /* for all below, and for what the stream holds */
+    void (*submit_held)(struct yk_timeline *timeline);
+    uint64_t open, worked, fenced, done; /* epochs */
+    yk_fence *fence;                     /* closes `fenced` */
+    bool ended;                          /* `stream` must not be touched again */
+    atomic_bool unsettled;               /* exposed, or not known to be idle */
+
+    struct yk_timeline *next;
+} yk_timeline;
+
+/* Ticks whenever freed things are fenced. It tells which streams worked since an allocation. */
+extern YK_HIDDEN _Atomic uint64_t yk_activity_clock;
+/* NULL if no timeline is unsettled, the one that is, or something else for several. */
+extern YK_HIDDEN _Atomic(const void *) yk_sole_unsettled;
+
+static inline uint64_t yk_activity_now(void)
+{
+    return atomic_load_explicit(&yk_activity_clock, memory_order_relaxed);
+}
+
+/* Whether no other stream can have work. `timeline` may be NULL. */
+static inline bool yk_timeline_is_alone(const yk_timeline *timeline)
+{
+    const void *sole = atomic_load_explicit(&yk_sole_unsettled, memory_order_acquire);
+    return !sole || sole == timeline;
+}
+
+/* Once, on zeroed memory; it starts as ended. */
+void yk_timeline_init(yk_timeline *timeline, int device, void (*submit_held)(yk_timeline *));
+yk_timeline *yk_timeline_first(void);
+
+/* Gives an ended timeline a new stream, whose work follows all of the old one's. */
+void yk_timeline_begin(yk_timeline *timeline, void *stream);
+/* Fences what is left. After this the timeline answers without its stream. */
+void yk_timeline_end(yk_timeline *timeline);
+
+void yk_timeline_expose(yk_timeline *timeline);
+
+void yk_timeline_mark_locked(yk_timeline *timeline);
+void yk_timeline_mark_slowly(yk_timeline *timeline);
+
+/* Comes after giving the driver the work, so that no fence can come between the two and miss it. */
+static inline void yk_timeline_mark(yk_timeline *timeline)
+{
+    if (YK_UNLIKELY(!atomic_load_explicit(&timeline->marked, memory_order_relaxed) ||
+                    atomic_load_explicit(&timeline->last_active, memory_order_relaxed) !=
+                        yk_activity_now()))
+        yk_timeline_mark_slowly(timeline);
+}
+
+/* The next four need the device bound. */
+static inline bool yk_timeline_is_captured(const yk_timeline *timeline)
+{
+    return atomic_load_explicit(&timeline->exposed, memory_order_relaxed) &&
+           yk.guard.stream_is_captured && yk.guard.stream_is_captured(timeline->stream);
+}
+
+/* A shared fence after all work so far, on a stream that is not captured; NULL only if it has
+ * ended. */
+yoke_status yk_timeline_close(yk_timeline *timeline, yk_fence **fence);
+
+/* Both are for a stream that has not ended and is not captured. */
+yoke_status yk_timeline_query(yk_timeline *timeline, bool *done);
+yoke_status yk_timeline_synchronize(yk_timeline *timeline);
+
+/* The fence that something must outlast if it has existed `since` that tick, or NULL for none.
+ * Takes any timeline and binds its device. UNSUPPORTED while someone's capture forbids the answer.
+ */
+yoke_status yk_timeline_outlast(yk_timeline *timeline, uint64_t since, yk_fence **fence);
+
+/* Submits what is held on a device, and waits for all its work. */
+yoke_status yk_timelines_synchronize(int device);
+
+#endif

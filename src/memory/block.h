@@ -1,0 +1,25 @@
+/* What can be done with a block, given only a pointer into it. */
+#ifndef YK_MEMORY_BLOCK_H
+#define YK_MEMORY_BLOCK_H
+
+#include "memory/pool.h"
+
+/* `ordered_on` is the stream that the caller vouches for, or NULL. */
+yoke_status yk_block_free(void *pointer, const yk_timeline *ordered_on);
+
+/* The stream that allocated it; NULL for pinned memory, and for any pointer that is not yoke's. */
+const yk_timeline *yk_block_owner(const void *pointer);
+
+/* Refuses a range that starts in yoke's memory and does not lie within one live block. `role` names
+ * it in the message. */
+yoke_status yk_block_check_range(const void *pointer, size_t bytes, const char *role);
+
+/* Keeps the block that `pointer` lies in from reuse, freed or not, until yk_block_let_go. NULL if
+ * there is none. */
+yk_block *yk_block_keep(const void *pointer);
+void yk_block_let_go(yk_block *block);
+
+/* Makes a kept block that was freed live again, if `bytes` suits its size. */
+bool yk_block_revive(yk_block *block, size_t bytes);
+
+#endif

@@ -1,0 +1,261 @@
+#include "queue/batch.h"
+
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "queue/chain.h"
+
+/* The device starts on a short first chain while the host fills longer ones, which cost less a
+ * launch. */
+static const unsigned char chain_lengths[] = {8, 16, 16, 32, 32, 32, 64, 64, 64, YK_LONGEST_CHAIN};
+
+enum { HELD_BYTES = 128 << 10 };
+
+typedef struct opener {
+    uint64_t thread;
+    uint64_t depth;
+} opener;
+
+typedef struct held_commands {
+    size_t count, bytes;
+    const yk_command *commands[YK_LONGEST_CHAIN];
+    _Alignas(YK_COMMAND_ALIGNMENT) char space[HELD_BYTES];
+} held_commands;
+
+typedef struct yk_batches {
+    YK_ARRAY(opener) openers;
+    held_commands *held;
+    size_t step; /* in chain_lengths */
+    yk_chains *chains;
+    yk_saved_error failure;
+} yk_batches;
+
+static uint64_t this_thread(void)
+{
+    /* Unlike an address or a pthread_t, it never passes to a later thread. */
+    static YK_THREAD_LOCAL uint64_t mine;
+    static _Atomic uint64_t last;
+    return YK_LIKELY(mine) ? mine : (mine = ++last);
+}
+
+static opener *my_opener(yk_batches *batches)
+{
+    uint64_t thread = this_thread();
+    for (size_t i = 0; batches && i < batches->openers.count; i++)
+        if (batches->openers.items[i].thread == thread)
+            return &batches->openers.items[i];
+    return NULL;
+}
+
+/* Held commands keep their modules, with one reference for each run from the same one. */
+static bool starts_run(const held_commands *held, size_t index)
+{
+    return !index ||
+           held->commands[index]->function->module != held->commands[index - 1]->function->module;
+}
+
+/* The caller's last error is not the place for a failure that belongs to the batch's end. */
+static void defer(yoke_stream *stream, const char *kernel, yoke_status status,
+                  const yoke_failure *failure)
+{
+    yk_describe_failure(yk_stream_device(stream), status, failure, kernel,
+                        &stream->batches->failure);
+}
+
+static void launch_directly(yoke_stream *stream, const yk_command *command)
+{
+    yoke_backend_launch launch;
+    void *arguments[YOKE_MAX_ARGUMENTS + 1];
+    yoke_failure failure;
+    yk_command_unpack(command, &launch, arguments);
+    yoke_status status = yk.launch.launch(stream->timeline.stream, &launch, &failure);
+    if (status != YOKE_OK)
+        defer(stream, command->function->name, status, &failure);
+}
+
+static void submit_bound(yoke_stream *stream)
+{
+    yk_batches *batches = stream->batches;
+    const held_commands *held = batches->held;
+    size_t done = 0, chained = 1;
+    if (!batches->chains)
+        batches->chains = yk_chains_create(yk_stream_device(stream));
+    if (batches->chains && !yk_timeline_is_captured(&stream->timeline))
+        for (; chained; done += chained)
+            chained = yk_chains_submit(batches->chains, stream->timeline.stream,
+                                       held->commands + done, held->count - done);
+    for (; done < held->count; done++)
+        launch_directly(stream, held->commands[done]);
+}
+
+static void submit(yoke_stream *stream)
+{
+    held_commands *held = stream->batches->held;
+    yoke_binding binding = {0};
+    yoke_failure failure;
+    yoke_status status = yk_bind_quietly(yk_stream_device(stream), &binding, &failure);
+    if (status == YOKE_OK) {
+        submit_bound(stream);
+        yk_unbind(&binding);
+    } else {
+        defer(stream, held->commands[0]->function->name, status, &failure);
+    }
+    while (held->count--)
+        if (starts_run(held, held->count))
+            yk_release(held->commands[held->count]->function->module);
+    held->count = held->bytes = 0;
+    atomic_store_explicit(&stream->timeline.holding, false, memory_order_release);
+}
+
+void yk_batches_submit(yk_timeline *timeline)
+{
+    yoke_stream *stream = YK_CONTAINER(timeline, yoke_stream, timeline);
+    submit(stream);
+    /* Starting over cuts a step that comes again at the same places, where it finds its chains. */
+    stream->batches->step = 0;
+}
+
+static void flush_locked(yoke_stream *stream)
+{
+    if (atomic_load_explicit(&stream->timeline.holding, memory_order_relaxed))
+        submit(stream);
+    stream->batches->step = 0;
+}
+
+void yk_batches_flush_slowly(yoke_stream *stream)
+{
+    pthread_mutex_lock(&stream->timeline.lock);
+    flush_locked(stream);
+    pthread_mutex_unlock(&stream->timeline.lock);
+}
+
+static bool hold(yoke_stream *stream, const yk_function *function,
+                 const yoke_backend_launch *launch)
+{
+    yk_batches *batches = stream->batches;
+    size_t bytes = yk_command_size(launch);
+    if (!my_opener(batches) || bytes > HELD_BYTES)
+        return false;
+    held_commands *held = batches->held;
+    if (YK_UNLIKELY(!held) && !(held = batches->held = calloc(1, sizeof *held)))
+        return false;
+    if (YK_UNLIKELY(held->bytes + bytes > HELD_BYTES))
+        submit(stream);
+
+    yk_command *command = (yk_command *)(held->space + held->bytes);
+    yk_command_pack(command, bytes, function, launch);
+    held->bytes += bytes;
+    held->commands[held->count] = command;
+    if (starts_run(held, held->count++))
+        yk_retain(function->module);
+    atomic_store_explicit(&stream->timeline.holding, true, memory_order_relaxed);
+    yk_timeline_mark_locked(&stream->timeline);
+
+    if (held->count >= chain_lengths[batches->step]) {
+        submit(stream);
+        batches->step += batches->step + 1 < YK_COUNT(chain_lengths);
+    }
+    return true;
+}
+
+bool yk_batch_hold(yoke_stream *stream, const yk_function *function,
+                   const yoke_backend_launch *launch)
+{
+    pthread_mutex_lock(&stream->timeline.lock);
+    bool held = hold(stream, function, launch);
+    pthread_mutex_unlock(&stream->timeline.lock);
+    return held;
+}
+
+static yoke_status open_batch(yoke_stream *stream)
+{
+    if (!stream->batches && !(stream->batches = calloc(1, sizeof *stream->batches)))
+        return YK_NO_HOST_MEMORY();
+    yk_batches *batches = stream->batches;
+    opener *mine = my_opener(batches);
+    if (mine) {
+        mine->depth++;
+        return YOKE_OK;
+    }
+    if (!YK_ARRAY_RESERVE(batches->openers, 1))
+        return YK_NO_HOST_MEMORY();
+    batches->openers.items[batches->openers.count++] = (opener){this_thread(), 1};
+    atomic_store_explicit(&stream->open_batches, (int)batches->openers.count, memory_order_relaxed);
+    return YOKE_OK;
+}
+
+static yoke_status close_batch(yoke_stream *stream)
+{
+    yk_batches *batches = stream->batches;
+    opener *mine = my_opener(batches);
+    if (!mine)
+        return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "this thread has no batch open on the stream");
+    if (!--mine->depth) {
+        *mine = batches->openers.items[--batches->openers.count];
+        atomic_store_explicit(&stream->open_batches, (int)batches->openers.count,
+                              memory_order_relaxed);
+        flush_locked(stream);
+    }
+    yoke_status status = yk_error_raise(&batches->failure);
+    if (!batches->openers.count)
+        batches->failure.details.status = YOKE_OK;
+    return status;
+}
+
+static yoke_status raise_failure(yoke_stream *stream)
+{
+    return yk_error_raise(&stream->batches->failure);
+}
+
+static yoke_status close_all(yoke_stream *stream)
+{
+    if (stream->batches) {
+        stream->batches->openers.count = 0;
+        stream->batches->step = 0;
+        stream->batches->failure.details.status = YOKE_OK;
+        stream->open_batches = 0;
+    }
+    return YOKE_OK;
+}
+
+static yoke_status drop_chains(yoke_stream *stream)
+{
+    if (stream->batches) {
+        yk_chains_destroy(stream->batches->chains);
+        stream->batches->chains = NULL;
+    }
+    return YOKE_OK;
+}
+
+static yoke_status locked(yoke_status (*action)(yoke_stream *), yoke_stream *stream)
+{
+    pthread_mutex_lock(&stream->timeline.lock);
+    yoke_status status = action(stream);
+    pthread_mutex_unlock(&stream->timeline.lock);
+    return status;
+}
+
+yoke_status yk_batch_begin(yoke_stream *stream)
+{
+    return locked(open_batch, stream);
+}
+
+yoke_status yk_batch_end(yoke_stream *stream)
+{
+    return locked(close_batch, stream);
+}
+
+yoke_status yk_batches_failure(yoke_stream *stream)
+{
+    return stream->open_batches ? locked(raise_failure, stream) : YOKE_OK;
+}
+
+void yk_batches_close_all(yoke_stream *stream)
+{
+    locked(close_all, stream);
+}
+
+void yk_batches_drop_chains(yoke_stream *stream)
+{
+    locked(drop_chains, stream);
+}

@@ -1,0 +1,253 @@
+#include "queue/chain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/list.h"
+#include "device/current.h"
+
+enum {
+    SHORTEST_OWN = 3,
+    SHORTEST_SHARED = 16,
+    MAX_CHAINS = 128,
+    SIGHTINGS = 1024,
+    REMEMBERED_BYTES = 256,
+    /* Building a node costs about two launches. Once the first credit is spent, a node is built for
+     * every 64 launches at most, so a program that never repeats itself loses 3%. */
+    CREDIT_PER_NODE = 64,
+    MOST_CREDIT = CREDIT_PER_NODE * 4096,
+};
+
+/* What a node was last given. A longer command is not remembered, and so always differs. */
+typedef struct node {
+    _Alignas(YK_COMMAND_ALIGNMENT) char bytes[REMEMBERED_BYTES];
+} node;
+
+typedef struct chain {
+    yk_reference reference;
+    int device;
+    void *graph;
+    size_t length;
+    bool starts_early;
+    uint64_t last_used;
+    node nodes[];
+} chain;
+
+struct yk_chains {
+    int device;
+    uint64_t submissions;
+    size_t credit;
+    uint64_t keys[MAX_CHAINS];
+    chain *chains[MAX_CHAINS];
+    uint64_t sightings[SIGHTINGS];
+};
+
+/* Some commands, and what a chain must be to carry them. */
+typedef struct run {
+    const yk_command *const *commands;
+    size_t length;
+    bool starts_early;
+    uint64_t key;
+} run;
+
+static yk_command *command_of(node *place)
+{
+    return (yk_command *)place->bytes;
+}
+
+static yoke_status destroy_graph(const chain *doomed)
+{
+    YK_BIND_BLOCK(doomed->device);
+    yk.graph.destroy(doomed->graph);
+    return YOKE_OK;
+}
+
+static void destroy_chain(yk_reference *reference)
+{
+    chain *doomed = YK_CONTAINER(reference, chain, reference);
+    if (destroy_graph(doomed) != YOKE_OK) {
+        yk_reference_retire(reference);
+        return;
+    }
+    for (size_t i = 0; i < doomed->length; i++)
+        yk_release(command_of(&doomed->nodes[i])->function->module);
+    free(doomed);
+}
+
+static void evict(yk_chains *chains, size_t slot)
+{
+    if (chains->chains[slot])
+        yk_release(&chains->chains[slot]->reference);
+    chains->chains[slot] = NULL;
+    chains->keys[slot] = 0;
+}
+
+yk_chains *yk_chains_create(int device)
+{
+    yk_chains *chains = calloc(1, sizeof *chains);
+    if (chains) {
+        chains->device = device;
+        chains->credit = MOST_CREDIT;
+    }
+    return chains;
+}
+
+void yk_chains_destroy(yk_chains *chains)
+{
+    for (size_t slot = 0; chains && slot < MAX_CHAINS; slot++)
+        evict(chains, slot);
+    free(chains);
+}
+
+/* A node keeps its function loaded, since the driver may look at it when it is replaced. */
+static void remember(node *place, const yk_command *command)
+{
+    const yk_function *previous = command_of(place)->function;
+    if (!previous || previous->module != command->function->module) {
+        yk_retain(command->function->module);
+        if (previous)
+            yk_release(previous->module);
+    }
+    memcpy(place, command, command->bytes <= sizeof *place ? command->bytes : sizeof *command);
+}
+
+static bool create_graph(chain *made, const run *wanted)
+{
+    size_t argument_count = 0;
+    for (size_t i = 0; i < wanted->length; i++)
+        argument_count += wanted->commands[i]->argument_count + 1;
+    struct draft {
+        yoke_backend_node nodes[YK_LONGEST_CHAIN];
+        yoke_backend_launch launches[YK_LONGEST_CHAIN];
+        uint32_t previous[YK_LONGEST_CHAIN];
+        void *arguments[];
+    } *draft = malloc(sizeof *draft + argument_count * sizeof(void *));
+    if (!draft)
+        return false;
+
+    void **arguments = draft->arguments;
+    for (uint32_t i = 0; i < wanted->length; i++) {
+        yk_command_unpack(wanted->commands[i], &draft->launches[i], arguments);
+        arguments += wanted->commands[i]->argument_count + 1;
+        draft->previous[i] = i - 1;
+        draft->nodes[i] = (yoke_backend_node){.kind = YOKE_NODE_LAUNCH,
+                                              .starts_early = i && wanted->starts_early,
+                                              .dependencies = &draft->previous[i],
+                                              .dependency_count = i > 0,
+                                              .as.launch = &draft->launches[i]};
+    }
+    yoke_failure failure;
+    yoke_status status =
+        yk.graph.create(made->device, draft->nodes, wanted->length, &made->graph, &failure);
+    free(draft);
+    return status == YOKE_OK;
+}
+
+static size_t stalest_slot(const yk_chains *chains)
+{
+    size_t stalest = 0;
+    for (size_t slot = 0; slot < MAX_CHAINS; slot++) {
+        if (!chains->chains[slot])
+            return slot;
+        if (chains->chains[slot]->last_used < chains->chains[stalest]->last_used)
+            stalest = slot;
+    }
+    return stalest;
+}
+
+/* These give a slot, or MAX_CHAINS for none. */
+static size_t build(yk_chains *chains, const run *wanted)
+{
+    chain *made = calloc(1, sizeof *made + wanted->length * sizeof(node));
+    if (!made)
+        return MAX_CHAINS;
+    made->device = chains->device;
+    made->length = wanted->length;
+    made->starts_early = wanted->starts_early;
+    if (!create_graph(made, wanted)) {
+        free(made);
+        return MAX_CHAINS;
+    }
+    yk_reference_init(&made->reference, destroy_chain);
+    for (size_t i = 0; i < made->length; i++)
+        remember(&made->nodes[i], wanted->commands[i]);
+
+    size_t slot = stalest_slot(chains);
+    evict(chains, slot);
+    chains->chains[slot] = made;
+    chains->keys[slot] = wanted->key;
+    return slot;
+}
+
+static size_t find_or_build(yk_chains *chains, const run *wanted)
+{
+    for (size_t slot = 0; slot < MAX_CHAINS; slot++)
+        if (chains->keys[slot] == wanted->key && chains->chains[slot]->length == wanted->length &&
+            chains->chains[slot]->starts_early == wanted->starts_early)
+            return slot;
+
+    /* Either of two places, so that two keys seldom keep pushing each other out. */
+    uint64_t *seen = &chains->sightings[(wanted->key >> 32) % (SIGHTINGS / 2) * 2];
+    if (seen[0] != wanted->key && seen[1] != wanted->key) {
+        seen[1] = seen[0];
+        seen[0] = wanted->key;
+        return MAX_CHAINS;
+    }
+    if (chains->credit < wanted->length * CREDIT_PER_NODE)
+        return MAX_CHAINS;
+    chains->credit -= wanted->length * CREDIT_PER_NODE;
+    return build(chains, wanted);
+}
+
+static run describe(const yk_command *const *commands, size_t length, bool own)
+{
+    const uint64_t multiplier = 0x9e3779b97f4a7c15;
+    run described = {commands, length, true, length};
+    for (size_t i = 0; i < length; i++) {
+        described.starts_early &= commands[i]->function->loaded.starts_early;
+        if (own)
+            described.key =
+                (described.key ^ described.key >> 29 ^ commands[i]->function->id << 8) * multiplier;
+    }
+    described.key = (described.key * 2 + described.starts_early) * multiplier | 1;
+    return described;
+}
+
+static bool patch_and_launch(chain *carrier, void *stream, const yk_command *const *commands)
+{
+    yoke_failure failure;
+    yoke_backend_launch launch;
+    void *arguments[YOKE_MAX_ARGUMENTS + 1];
+    for (size_t i = 0; i < carrier->length; i++) {
+        const yk_command *command = commands[i];
+        if (command->bytes <= sizeof(node) && !memcmp(&carrier->nodes[i], command, command->bytes))
+            continue;
+        yk_command_unpack(command, &launch, arguments);
+        if (yk.graph.patch(carrier->graph, i, &launch, &failure) != YOKE_OK)
+            return false;
+        remember(&carrier->nodes[i], command);
+    }
+    return yk.graph.launch(carrier->graph, stream, &failure) == YOKE_OK;
+}
+
+size_t yk_chains_submit(yk_chains *chains, void *stream, const yk_command *const *commands,
+                        size_t count)
+{
+    if (count < SHORTEST_OWN)
+        return 0;
+    chains->credit = chains->credit + count < MOST_CREDIT ? chains->credit + count : MOST_CREDIT;
+    run wanted = describe(commands, count, true);
+    size_t slot = find_or_build(chains, &wanted);
+    if (slot == MAX_CHAINS && count >= SHORTEST_SHARED) {
+        wanted = describe(commands, (size_t)1 << (63 - __builtin_clzll(count)), false);
+        slot = find_or_build(chains, &wanted);
+    }
+    if (slot == MAX_CHAINS)
+        return 0;
+
+    chains->chains[slot]->last_used = ++chains->submissions;
+    if (patch_and_launch(chains->chains[slot], stream, commands))
+        return wanted.length;
+    evict(chains, slot);
+    return 0;
+}

@@ -1,0 +1,89 @@
+/* The frame around every call that gives a stream work. */
+#ifndef YK_QUEUE_WORK_H
+#define YK_QUEUE_WORK_H
+
+#include "queue/batch.h"
+#include "queue/current_stream.h"
+
+typedef struct yk_work {
+    yoke_stream *stream;
+    void *handle; /* the backend's */
+    int device;
+    bool counted;
+    bool captured; /* by someone else */
+    bool recorded; /* into a yoke graph */
+    yoke_binding binding;
+} yk_work;
+
+static inline yoke_status yk_work_begin(yk_work *work, yoke_stream *stream)
+{
+    YK_TRY(yk_stream_resolve(&stream));
+    work->stream = stream;
+    /* Unwrapping waits for this count, so that no call reaches a native stream that has gone. */
+    if (atomic_load_explicit(&stream->borrowed, memory_order_relaxed)) {
+        work->counted = true;
+        stream->calls++;
+        YK_TRY(yk_stream_check(stream));
+    }
+    work->handle = stream->timeline.stream;
+    work->device = yk_stream_device(stream);
+    YK_TRY(yk_bind(work->device, &work->binding));
+    work->captured = yk_timeline_is_captured(&stream->timeline);
+    work->recorded = atomic_load_explicit(&stream->recording, memory_order_relaxed);
+    return YOKE_OK;
+}
+
+static inline void yk_work_end(const yk_work *work)
+{
+    yk_unbind(&work->binding);
+    if (work->counted)
+        work->stream->calls--;
+}
+
+/* Declares `work`, with the stream resolved and its device bound until the end of the block; or
+ * returns the failure. */
+#define YK_WORK_BLOCK(work, stream)                                                                \
+    __attribute__((cleanup(yk_work_end))) yk_work work = {0};                                      \
+    YK_TRY(yk_work_begin(&(work), stream))
+
+/* For what can be neither recorded nor captured. `what` completes "cannot ...". */
+static inline yoke_status yk_work_check_direct(const yk_work *work, const char *what)
+{
+    if (YK_UNLIKELY(work->captured || work->recorded))
+        return YK_FAIL(YOKE_ERROR_UNSUPPORTED, "cannot %s while the stream is being %s", what,
+                       work->recorded ? "recorded" : "captured");
+    return YOKE_OK;
+}
+
+/* Follows a slot that gave the stream work. Captured work does not run, so it marks nothing. */
+static inline yoke_status yk_work_given(const yk_work *work, yoke_status status,
+                                        const yoke_failure *failure)
+{
+    if (!work->captured)
+        yk_timeline_mark(&work->stream->timeline);
+    return yk_checked(work->device, status, failure);
+}
+
+static inline yoke_status yk_work_launch(const yk_work *work, const yk_function *function,
+                                         const yoke_backend_launch *launch)
+{
+    yoke_stream *stream = work->stream;
+    if (atomic_load_explicit(&stream->open_batches, memory_order_relaxed) && yk.hold_batches &&
+        !launch->attributes && !work->captured && yk_batch_hold(stream, function, launch))
+        return YOKE_OK;
+    yk_batches_flush(stream);
+    yoke_failure failure;
+    yoke_status status = yk.launch.launch(work->handle, launch, &failure);
+    if (YK_LIKELY(status == YOKE_OK))
+        return yk_work_given(work, status, &failure);
+    yk_report_failure(work->device, status, &failure, function->name);
+    return status;
+}
+
+/* Waits for a stream that is neither recorded nor captured. */
+static inline yoke_status yk_work_wait(const yk_work *work)
+{
+    return yk_timeline_synchronize(&work->stream->timeline);
+}
+
+#endif
