@@ -29,7 +29,7 @@ yoke_status yoke_stream_native(yoke_stream *stream, void **native)
     yk_batches_flush(stream);
     if (!stream->timeline.exposed)
         yk_timeline_expose(&stream->timeline);
-    *native = stream->native;
+    *native = yk.guard.stream_native(stream->timeline.stream);
     return YOKE_OK;
 }
 

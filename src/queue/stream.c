@@ -86,7 +86,6 @@ static yoke_status begin(yoke_stream *stream, void *handle, bool adopted)
         return YK_NO_HOST_MEMORY();
     }
     yk_timeline_begin(&stream->timeline, handle);
-    stream->native = yk.guard.stream_native(handle);
     stream->holders = stream->owners = 1;
     stream->borrowed = stream->adopted = adopted;
     stream->state = YK_STREAM_LIVE;
@@ -101,8 +100,9 @@ static yoke_stream *find_known(int device, void *native)
         return defaults[device];
     YK_EACH_STREAM (stream)
         if (yk_stream_device(stream) == device && stream->owners &&
-            (yk.guard.stream_is ? yk.guard.stream_is(stream->timeline.stream, native)
-                                : native && stream->native == native))
+            (yk.guard.stream_is
+                 ? yk.guard.stream_is(stream->timeline.stream, native)
+                 : native && yk.guard.stream_native(stream->timeline.stream) == native))
             return stream;
     return NULL;
 }
@@ -115,10 +115,11 @@ static yoke_status wrap(int device, void *native, bool permanent, yoke_stream **
         yoke_failure failure;
         YK_TRY(
             yk_checked(device, yk.guard.stream_adopt(device, native, &handle, &failure), &failure));
-        stream = find_predecessor(device, yk.guard.stream_native(handle), handle);
+        stream = find_predecessor(device, native, handle);
         if (!stream)
             stream = find_spare(device);
         YK_TRY(begin(stream, handle, true));
+        stream->native = native;
     } else if (!stream->permanent) {
         stream->owners++;
     }

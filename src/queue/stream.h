@@ -32,7 +32,7 @@ struct yoke_stream {
     /* Under the lock of stream.c. */
     int owners; /* handles not yet destroyed */
     bool permanent, adopted;
-    void *native;
+    void *native; /* that it was adopted by */
 };
 
 static inline int yk_stream_device(const yoke_stream *stream)
