@@ -22,4 +22,5 @@ yoke_sources += files(
   'stamp.c',
   'store.c',
 )
-yoke_dependencies += dependency('libxxhash').partial_dependency(includes: true, compile_args: true)
+xxhash = dependency('libxxhash').partial_dependency(includes: true, compile_args: true)
+yoke_dependencies += xxhash

@@ -35,6 +35,8 @@ void yk_stamp_backend(yk_hash *key, const yoke_backend *backend)
     const struct link_map *library = library_at(backend->compiler);
     add_file(key, library && *library->l_name ? library->l_name : "/proc/self/exe");
     yk_hash_add_text(key, secure_getenv("LD_LIBRARY_PATH"));
+    for (const char *const *name = backend->compiler->variables; name && *name; name++)
+        yk_hash_add_text(key, getenv(*name));
 }
 
 /* Each file of this name in the folders that our dlopen searches. */
