@@ -6,6 +6,9 @@ foreach name : ['cuda', 'hip', 'level_zero', 'cpu']
     subdir(name)
   endif
 endforeach
+if 'cuda' in backend_names or 'hip' in backend_names
+  subdir('cuda_like')
+endif
 
 entries = ''
 foreach name : backend_names

@@ -1,0 +1,12 @@
+backend_names += 'cuda'
+yoke_sources += files(
+  'backend.c',
+  'compiler.c',
+  'devices.c',
+  'early_start.c',
+  'graphs.c',
+  'image.c',
+  'kernels.c',
+  'memory.c',
+  'parameters.c',
+)
