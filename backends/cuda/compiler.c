@@ -108,4 +108,5 @@ const yoke_compiler_table yk_cuda_compiler = {
     .compile = compile,
     .image_fit = yk_cuda_image_fit,
     .image_kernels = image_kernels,
+    .variables = (const char *const[]){"CUDA_HOME", "CUDA_PATH", NULL},
 };
