@@ -1,10 +1,17 @@
 pocl_dir = vendor_dir / 'pocl'
-opencl_headers = dependency('OpenCL-Headers', required: false)
-if not (fs.is_dir(pocl_dir / 'lib') and opencl_headers.found())
-  skip = 'echo "PoCL 7 or the OpenCL headers are missing"; exit 77'
+if not fs.is_dir(pocl_dir / 'lib')
+  skip = 'echo "PoCL 7 is missing"; exit 77'
   test('simulated drivers', find_program('sh'), args: ['-c', skip])
   subdir_done()
 endif
+
+pocl_namespace = shared_library(
+  'yoke-sim-pocl',
+  'gpu/namespace.c',
+  dependencies: [dl, cc.find_library('OpenCL', dirs: pocl_dir / 'lib')],
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  link_args: '-Wl,--no-as-needed',
+)
 
 # One library, so that the faces and the test in a process all see the same GPUs.
 sim_library = shared_library(
@@ -20,7 +27,12 @@ sim_library = shared_library(
     'gpu/queue.c',
   ),
   include_directories: include_directories('..'),
-  dependencies: [opencl_headers, cc.find_library('OpenCL', dirs: pocl_dir / 'lib'), threads],
+  c_args: [
+    '-isystem' + pocl_dir / 'include',
+    '-DOPENCL_LIBRARY="@0@"'.format(pocl_namespace.full_path()),
+  ],
+  link_depends: pocl_namespace,
+  dependencies: [dl, threads],
 )
 sim_dep = declare_dependency(
   link_with: sim_library,
