@@ -58,15 +58,9 @@ refuse(const yk_launch_limits *limits, refusal why, const char *format, ...)
 #define DIM_FORMAT "%" PRIu64 " x %" PRIu64 " x %" PRIu64
 #define DIM_VALUES(dim) (dim).x, (dim).y, (dim).z
 
-static uint64_t saturating_product(uint64_t a, uint64_t b)
-{
-    uint64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
-}
-
 uint64_t yk_dim_volume(const yoke_dim *dim)
 {
-    return saturating_product(saturating_product(dim->x, dim->y), dim->z);
+    return yk_saturating_product(yk_saturating_product(dim->x, dim->y), dim->z);
 }
 
 static uint64_t axis_of(const yoke_dim *dim, int axis)
@@ -119,7 +113,7 @@ static yoke_status check_grid(const yk_launch_limits *limits, const yoke_launch_
     AT_MOST(YOKE_RULE_GRID_Y, DEVICE, grid->y, device->max_grid.y, "grid y");
     AT_MOST(YOKE_RULE_GRID_Z, DEVICE, grid->z, device->max_grid.z, "grid z");
     for (int axis = 0; device->max_axis_threads && axis < 3; axis++) {
-        uint64_t threads = saturating_product(axis_of(grid, axis), axis_of(&config->block, axis));
+        uint64_t threads = yk_saturating_product(axis_of(grid, axis), axis_of(&config->block, axis));
         REFUSE_IF(threads > device->max_axis_threads, YOKE_RULE_AXIS_THREADS, DEVICE, threads,
                   device->max_axis_threads, "grid times block along %c is %" PRIu64, "xyz"[axis],
                   threads);
@@ -211,6 +205,20 @@ yoke_status yk_rules_check_resident(const yk_launch_limits *limits,
     AT_MOST(YOKE_RULE_RESIDENT_BLOCKS, DEVICE, yk_dim_volume(&config->grid), resident_blocks,
             "the number of cooperative blocks, which must all be resident at once,");
     return YOKE_OK;
+}
+
+yoke_status yk_rules_check_unloaded(const yoke_device_properties *device,
+                                    const yoke_kernel_properties *kernel,
+                                    const yoke_launch_config *config)
+{
+    yk_launch_limits limits = {.device = device, .kernel = kernel, .device_index = -1};
+    YK_TRY(yk_rules_check_config(&limits, config));
+    if (!(config->flags & YOKE_LAUNCH_COOPERATIVE) || config->device_grid ||
+        !device->max_unit_threads || !device->compute_units)
+        return YOKE_OK;
+    uint64_t unit_blocks = device->max_unit_threads / yk_dim_volume(&config->block);
+    return yk_rules_check_resident(&limits, config,
+                                   yk_saturating_product(unit_blocks, device->compute_units));
 }
 
 static const char *const kind_names[] = {

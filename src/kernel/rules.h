@@ -4,6 +4,17 @@
 
 #include <yoke/launch.h>
 
+static inline uint64_t yk_saturating_product(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline uint64_t yk_tiles_over(uint64_t extent, uint64_t tile)
+{
+    return extent / tile + (extent % tile != 0);
+}
+
 static inline bool yk_dim_is_empty(const yoke_dim *dim)
 {
     return !dim->x || !dim->y || !dim->z;
@@ -45,6 +56,12 @@ yoke_status yk_rules_check_config(const yk_launch_limits *limits, const yoke_lau
 /* A cooperative grid against the blocks that fit the device at once. */
 yoke_status yk_rules_check_resident(const yk_launch_limits *limits,
                                     const yoke_launch_config *config, uint64_t resident_blocks);
+
+/* Both of the above for a kernel that no driver can be asked about: the blocks that fit are bounded
+ * by their threads alone. */
+yoke_status yk_rules_check_unloaded(const yoke_device_properties *device,
+                                    const yoke_kernel_properties *kernel,
+                                    const yoke_launch_config *config);
 
 /* Count, NULL values, sizes, kinds and total bytes; not where pointers lead. */
 yoke_status yk_rules_check_arguments(const yk_launch_limits *limits,

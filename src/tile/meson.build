@@ -1,0 +1,1 @@
+yoke_sources += files('defines.c', 'launch.c', 'plan.c', 'vector.c')

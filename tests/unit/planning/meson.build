@@ -1,0 +1,3 @@
+foreach name : ['planner', 'coverage']
+  test(name, executable('test-' + name, name + '.c', dependencies: test_dep), suite: 'unit')
+endforeach
