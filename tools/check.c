@@ -30,7 +30,18 @@ static const char help[] =
     "Exits with 0 if every device takes the launch, 1 if one refuses, and 2 for bad input.\n\n"
     "Example: yoke check --grid 4096,70000 --block 256 --shared 96K h100 mi300x cluster.json\n";
 
-enum { GRID = 256, BLOCK, CLUSTER, SHARED, STATIC_SHARED, ARGUMENTS, COOPERATIVE, DEPENDENT, ALLOW_EMPTY, LIST };
+enum {
+    GRID = 256,
+    BLOCK,
+    CLUSTER,
+    SHARED,
+    STATIC_SHARED,
+    ARGUMENTS,
+    COOPERATIVE,
+    DEPENDENT,
+    ALLOW_EMPTY,
+    LIST
+};
 
 static const struct option options[] = {
     {"grid", required_argument, NULL, GRID},
@@ -201,7 +212,8 @@ static void print_dim(const char *before, const yoke_dim *dim, const char *after
 static int check_all(const request *r, int count, char **names, const json_t *cards)
 {
     if (!r->has_grid || !r->has_block)
-        return complain("check needs --%s; see `yoke check --help`", r->has_grid ? "block" : "grid");
+        return complain("check needs --%s; see `yoke check --help`",
+                        r->has_grid ? "block" : "grid");
     print_dim("A grid of ", &r->config.grid, " blocks, ");
     print_dim("each of ", &r->config.block, " threads:\n");
     int status = count ? EXIT_SUCCESS : check_devices(r, SHIPPED, cards);

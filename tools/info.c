@@ -20,11 +20,11 @@ static int add_backends(json_t *list)
     for (int i = 0; i < count; i++) {
         yoke_backend_report backend;
         failed |= yoke_backend_describe(i, &backend) != YOKE_OK ||
-                  json_array_append_new(
-                      list, json_pack("{s:s, s:b, s:b, s:i, s:o}", "name", backend.name, "chosen",
-                                      backend.chosen, "is_accelerator", backend.is_accelerator,
-                                      "device_count", backend.device_count, "reason",
-                                      limits_text(backend.reason)));
+                  json_array_append_new(list, json_pack("{s:s, s:b, s:b, s:i, s:o}", "name",
+                                                        backend.name, "chosen", backend.chosen,
+                                                        "is_accelerator", backend.is_accelerator,
+                                                        "device_count", backend.device_count,
+                                                        "reason", limits_text(backend.reason)));
     }
     return failed;
 }

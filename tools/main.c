@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
     {"info", "show the backends, the libraries loaded and the devices", command_info},
     {"check", "hold a launch shape against the limits of cards you need not own", command_check},
+    {"compile", "compile a kernel source for several targets, with no GPU", command_compile},
     {0},
 };
 

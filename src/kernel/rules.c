@@ -113,7 +113,8 @@ static yoke_status check_grid(const yk_launch_limits *limits, const yoke_launch_
     AT_MOST(YOKE_RULE_GRID_Y, DEVICE, grid->y, device->max_grid.y, "grid y");
     AT_MOST(YOKE_RULE_GRID_Z, DEVICE, grid->z, device->max_grid.z, "grid z");
     for (int axis = 0; device->max_axis_threads && axis < 3; axis++) {
-        uint64_t threads = yk_saturating_product(axis_of(grid, axis), axis_of(&config->block, axis));
+        uint64_t threads =
+            yk_saturating_product(axis_of(grid, axis), axis_of(&config->block, axis));
         REFUSE_IF(threads > device->max_axis_threads, YOKE_RULE_AXIS_THREADS, DEVICE, threads,
                   device->max_axis_threads, "grid times block along %c is %" PRIu64, "xyz"[axis],
                   threads);

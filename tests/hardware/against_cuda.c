@@ -152,7 +152,10 @@ static unsigned driver_attributes(const yoke_launch_config *config, CUlaunchAttr
     unsigned count = 0;
 #define ADD_IF(condition, attribute, ...)                                                          \
     if (condition)                                                                                 \
-    list[count++] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_##attribute, .value = {__VA_ARGS__}}
+        list[count++] = (CUlaunchAttribute)                                                        \
+        {                                                                                          \
+            .id = CU_LAUNCH_ATTRIBUTE_##attribute, .value = { __VA_ARGS__ }                        \
+        }
     ADD_IF(config->flags & YOKE_LAUNCH_COOPERATIVE, COOPERATIVE, .cooperative = 1);
     ADD_IF(config->flags & YOKE_LAUNCH_DEPENDENT, PROGRAMMATIC_STREAM_SERIALIZATION,
            .programmaticStreamSerializationAllowed = 1);
@@ -169,10 +172,11 @@ static unsigned driver_attributes(const yoke_launch_config *config, CUlaunchAttr
 static int driver_verdict(const subject *s, const yoke_launch_config *config)
 {
     CUlaunchAttribute attributes[6];
-    CUlaunchConfig launch = {config->grid.x,  config->grid.y,  config->grid.z,
-                             config->block.x, config->block.y, config->block.z,
-                             config->shared_bytes, stream, attributes,
-                             driver_attributes(config, attributes)};
+    CUlaunchConfig launch = {config->grid.x,       config->grid.y,
+                             config->grid.z,       config->block.x,
+                             config->block.y,      config->block.z,
+                             config->shared_bytes, stream,
+                             attributes,           driver_attributes(config, attributes)};
     void *data = NULL, *arguments[] = {&data};
     if (is_quick(config))
         return (int)driver_launch(&launch, s->theirs, arguments, NULL);
@@ -280,13 +284,15 @@ static void compare_occupancy(const subject *s, int *shown)
     uint64_t ours;
     int theirs;
     YOKE(yoke_occupancy_blocks(s->ours, 0, threads, bytes, &ours));
-    if (cudaOccupancyMaxActiveBlocksPerMultiprocessor(&theirs, s->kernel->for_cuda, (int)threads, bytes))
+    if (cudaOccupancyMaxActiveBlocksPerMultiprocessor(&theirs, s->kernel->for_cuda, (int)threads,
+                                                      bytes))
         theirs = 0;
     /* The runtime counts blocks past a kernel's launch bounds, which it cannot launch. */
     if (threads > s->properties.max_block_threads)
         theirs = 0;
     if (shows_difference(ours == (uint64_t)theirs, shown))
-        printf("DIFFERENT %s: occupancy of %" PRIu64 " threads, %zu bytes: runtime %d, yoke %" PRIu64 "\n",
+        printf("DIFFERENT %s: occupancy of %" PRIu64
+               " threads, %zu bytes: runtime %d, yoke %" PRIu64 "\n",
                s->kernel->name, threads, bytes, theirs, ours);
 }
 

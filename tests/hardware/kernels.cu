@@ -31,13 +31,13 @@ template <int Copy> __global__ void static_shared(volatile float *data)
 
 #define TWINS(name)                                                                                \
     {                                                                                              \
-        #name, (const void *)name<0>, (const void *)name<1>                                        \
+#name, (const void *)name < 0>, (const void *)name < 1>                                    \
     }
 const twins kernels[KERNEL_COUNT] = {TWINS(plain), TWINS(bounded), TWINS(paired),
                                      TWINS(many_registers), TWINS(static_shared)};
 
-cudaError_t runtime_best_block(const void *kernel, int limit, size_t fixed_bytes,
-                               size_t bytes_each, int *threads, int *grid)
+cudaError_t runtime_best_block(const void *kernel, int limit, size_t fixed_bytes, size_t bytes_each,
+                               int *threads, int *grid)
 {
     auto bytes_for = [=](int size) { return fixed_bytes + bytes_each * size; };
     return cudaOccupancyMaxPotentialBlockSizeVariableSMem(

@@ -18,8 +18,8 @@ enum { KERNEL_COUNT = 5 };
 extern const twins kernels[KERNEL_COUNT];
 
 /* The runtime's own search, which only C++ can call. */
-cudaError_t runtime_best_block(const void *kernel, int limit, size_t fixed_bytes,
-                               size_t bytes_each, int *threads, int *grid);
+cudaError_t runtime_best_block(const void *kernel, int limit, size_t fixed_bytes, size_t bytes_each,
+                               int *threads, int *grid);
 
 #ifdef __cplusplus
 }

@@ -243,15 +243,15 @@ TEST(dynamic_shared_memory_reaches_the_limit_less_the_static)
 }
 
 SUITE_GROUP(launch_attributes, launching_open, launching_close,
-cmocka_unit_test(an_attribute_runs_or_is_refused_by_name),
-cmocka_unit_test(hints_change_no_result_on_any_device),
-cmocka_unit_test(unknown_flags_and_hints_are_invalid),
-cmocka_unit_test(an_allowed_empty_grid_runs_nothing_and_is_still_checked),
-cmocka_unit_test(a_device_grid_is_read_in_stream_order),
-cmocka_unit_test(a_device_grid_that_yoke_reads_is_checked),
-cmocka_unit_test(a_prepared_launch_takes_new_arguments_and_checks_them),
-cmocka_unit_test(a_prepared_launch_keeps_its_module),
-cmocka_unit_test(a_prepared_launch_takes_no_device_grid),
-cmocka_unit_test(a_prepared_launch_stays_on_its_device),
-cmocka_unit_test(racing_threads_each_get_their_shared_memory),
-cmocka_unit_test(dynamic_shared_memory_reaches_the_limit_less_the_static))
+            cmocka_unit_test(an_attribute_runs_or_is_refused_by_name),
+            cmocka_unit_test(hints_change_no_result_on_any_device),
+            cmocka_unit_test(unknown_flags_and_hints_are_invalid),
+            cmocka_unit_test(an_allowed_empty_grid_runs_nothing_and_is_still_checked),
+            cmocka_unit_test(a_device_grid_is_read_in_stream_order),
+            cmocka_unit_test(a_device_grid_that_yoke_reads_is_checked),
+            cmocka_unit_test(a_prepared_launch_takes_new_arguments_and_checks_them),
+            cmocka_unit_test(a_prepared_launch_keeps_its_module),
+            cmocka_unit_test(a_prepared_launch_takes_no_device_grid),
+            cmocka_unit_test(a_prepared_launch_stays_on_its_device),
+            cmocka_unit_test(racing_threads_each_get_their_shared_memory),
+            cmocka_unit_test(dynamic_shared_memory_reaches_the_limit_less_the_static))

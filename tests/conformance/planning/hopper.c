@@ -11,8 +11,8 @@ static yoke_module *module;
 static int compile_on_hopper(__attribute__((unused)) void **state)
 {
     bool is_hopper;
-    assert_ok(yoke_device_in_range(YOKE_CURRENT_DEVICE, YOKE_VENDOR_NVIDIA, YOKE_CAPABILITY(9, 0, 0),
-                                   YOKE_NO_BOUND, &is_hopper));
+    assert_ok(yoke_device_in_range(YOKE_CURRENT_DEVICE, YOKE_VENDOR_NVIDIA,
+                                   YOKE_CAPABILITY(9, 0, 0), YOKE_NO_BOUND, &is_hopper));
     if (is_hopper)
         assert_ok(yoke_module_compile(
             hopper_kernel, &(yoke_compile_options){.language = YOKE_LANGUAGE_CPP}, &module));
@@ -82,7 +82,8 @@ static void play(scenario s, uint32_t blocks)
 static void launch_mirror(yoke_launch_config config, uint32_t *words)
 {
     config.flags = YOKE_LAUNCH_COOPERATIVE;
-    assert_ok(yoke_launch(find("mirror"), &config, YOKE_ARGS(words, words + config.grid.x * THREADS)));
+    assert_ok(
+        yoke_launch(find("mirror"), &config, YOKE_ARGS(words, words + config.grid.x * THREADS)));
 }
 
 static uint32_t opposite(uint32_t i, uint32_t count)
@@ -191,9 +192,9 @@ TEST(a_ready_event_holds_another_stream_until_the_release)
 }
 
 SUITE_GROUP(hopper, compile_on_hopper, destroy_module,
-cmocka_unit_test(the_largest_cooperative_grid_passes_a_grid_wide_barrier),
-cmocka_unit_test(a_cluster_reads_its_neighbours_shared_memory),
-cmocka_unit_test(a_cluster_that_is_compiled_in_applies_by_itself),
-cmocka_unit_test(a_block_uses_200_kb_of_shared_memory),
-cmocka_unit_test(a_dependent_launch_sees_its_predecessors_results),
-cmocka_unit_test(a_ready_event_holds_another_stream_until_the_release))
+            cmocka_unit_test(the_largest_cooperative_grid_passes_a_grid_wide_barrier),
+            cmocka_unit_test(a_cluster_reads_its_neighbours_shared_memory),
+            cmocka_unit_test(a_cluster_that_is_compiled_in_applies_by_itself),
+            cmocka_unit_test(a_block_uses_200_kb_of_shared_memory),
+            cmocka_unit_test(a_dependent_launch_sees_its_predecessors_results),
+            cmocka_unit_test(a_ready_event_holds_another_stream_until_the_release))

@@ -89,16 +89,20 @@ static yoke_launch_config cover(const char *kernel, yoke_dim problem)
 {
     yoke_launch_config config = {0};
     assert_ok(yoke_launch_cover(launching_find(kernel), &problem, &config));
-    assert_in_range(problem.x, (config.grid.x - 1) * config.block.x + 1, config.grid.x * config.block.x);
-    assert_in_range(problem.y, (config.grid.y - 1) * config.block.y + 1, config.grid.y * config.block.y);
-    assert_in_range(problem.z, (config.grid.z - 1) * config.block.z + 1, config.grid.z * config.block.z);
+    assert_in_range(problem.x, (config.grid.x - 1) * config.block.x + 1,
+                    config.grid.x * config.block.x);
+    assert_in_range(problem.y, (config.grid.y - 1) * config.block.y + 1,
+                    config.grid.y * config.block.y);
+    assert_in_range(problem.z, (config.grid.z - 1) * config.block.z + 1,
+                    config.grid.z * config.block.z);
     return config;
 }
 
 TEST(a_covering_config_visits_each_element_once)
 {
     yoke_launch_config config = cover("visit", (yoke_dim){37, 11, 5});
-    assert_ok(yoke_launch(launching_find("visit"), &config, YOKE_ARGS(launching.words, 37U, 11U, 5U)));
+    assert_ok(
+        yoke_launch(launching_find("visit"), &config, YOKE_ARGS(launching.words, 37U, 11U, 5U)));
     assert_int_equal(launching_take_total(), triangle(37 * 11 * 5));
 }
 
@@ -121,7 +125,8 @@ TEST(covering_keeps_what_the_caller_gave)
     assert_memory_equal(&config.grid, (&(yoke_dim){3, 1, 2}), sizeof config.grid);
     assert_int_equal(config.shared_bytes, 64);
 
-    assert_refused(YOKE_RULE_EMPTY_GRID, 0, 1, yoke_launch_cover(kernel, &(yoke_dim){0, 1, 1}, &config));
+    assert_refused(YOKE_RULE_EMPTY_GRID, 0, 1,
+                   yoke_launch_cover(kernel, &(yoke_dim){0, 1, 1}, &config));
     assert_refused(YOKE_RULE_GRID_X, UINT64_MAX / 10 + 1, launching.device.max_grid.x,
                    yoke_launch_cover(kernel, &(yoke_dim){UINT64_MAX, 1, 1}, &config));
     assert_int_equal(config.grid.x, 3);
@@ -134,10 +139,10 @@ TEST(covering_keeps_what_the_caller_gave)
 }
 
 SUITE_GROUP(occupancy, launching_open, launching_close,
-cmocka_unit_test(larger_blocks_never_make_more_resident),
-cmocka_unit_test(a_block_that_cannot_run_has_no_occupancy),
-cmocka_unit_test(the_best_block_keeps_the_most_threads_resident),
-cmocka_unit_test(a_search_in_which_no_block_fits_is_refused),
-cmocka_unit_test(a_covering_config_visits_each_element_once),
-cmocka_unit_test(a_covering_block_suits_the_problem_and_the_limits),
-cmocka_unit_test(covering_keeps_what_the_caller_gave))
+            cmocka_unit_test(larger_blocks_never_make_more_resident),
+            cmocka_unit_test(a_block_that_cannot_run_has_no_occupancy),
+            cmocka_unit_test(the_best_block_keeps_the_most_threads_resident),
+            cmocka_unit_test(a_search_in_which_no_block_fits_is_refused),
+            cmocka_unit_test(a_covering_config_visits_each_element_once),
+            cmocka_unit_test(a_covering_block_suits_the_problem_and_the_limits),
+            cmocka_unit_test(covering_keeps_what_the_caller_gave))

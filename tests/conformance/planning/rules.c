@@ -27,7 +27,8 @@ static trial begin(void **state, const char *kernel)
 
 static void set_feature(trial *t, yoke_feature feature, bool present)
 {
-    uint64_t features = present ? t->device.features | feature : t->device.features & ~(uint64_t)feature;
+    uint64_t features =
+        present ? t->device.features | feature : t->device.features & ~(uint64_t)feature;
     t->device.features = features;
     t->on_paper = features != launching.device.features;
     if (feature == YOKE_FEATURE_CLUSTERS && !t->device.max_cluster_blocks)

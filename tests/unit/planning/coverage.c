@@ -76,7 +76,9 @@ static void play(trial *t, int level, int index, box b)
     uint64_t tile = t->plan.fixed.axes[axis].cuts[level].tile, workers = workers_of(t, level, axis);
     bool walks = t->plan.fixed.scopes[level] == YOKE_SCOPE_WALK;
     uint64_t first = walks ? 0 : (uint64_t)t->worker[level][axis];
-    uint64_t last = walks ? workers : cut->shared_among ? (b.size[axis] + tile - 1) / tile : first + 1;
+    uint64_t last = walks               ? workers
+                    : cut->shared_among ? (b.size[axis] + tile - 1) / tile
+                                        : first + 1;
     for (uint64_t i = first; i < last; i += walks ? 1 : workers) {
         box inner = b;
         inner.start[axis] += i * tile;
@@ -169,7 +171,7 @@ static yoke_operand invent_operand(uint64_t *seed, const yoke_axis *axes)
 
 static void invent(uint64_t *seed, trial *t)
 {
-    static const yoke_scope scopes[] = {YOKE_SCOPE_WALK,       YOKE_SCOPE_BLOCKS, YOKE_SCOPE_WALK,
+    static const yoke_scope scopes[] = {YOKE_SCOPE_WALK, YOKE_SCOPE_BLOCKS, YOKE_SCOPE_WALK,
                                         YOKE_SCOPE_SUB_GROUPS, YOKE_SCOPE_THREADS};
     memset(t, 0, sizeof *t);
     uint64_t left[RANK];

@@ -235,22 +235,14 @@ TEST(plans_that_differ_in_dynamic_extents_share_a_kernel)
 TEST(defines_hold_the_static_part_and_declare_the_rest)
 {
     static const char *const wanted[] = {
-        "PLAN_SUB_GROUP=32",
-        "PLAN_SUB_GROUPS=1",
-        "PLAN_FILLERS=0",
-        "PLAN_VECTOR=1",
-        "PLAN_M_LEAF=8",
-        "PLAN_M_MASKED=1",
-        "PLAN_M_BLOCK_TILE=8",
-        "PLAN_k_EXTENT=64",
-        "PLAN_k_LEAF=4",
-        "PLAN_k_MASKED=0",
-        "PLAN_k_WALK0_TILE=32",
-        "PLAN_k_WALK0_COUNT=2",
-        "PLAN_k_WALK1_TILE=4",
-        "PLAN_k_WALK1_COUNT=8",
-        "PLAN_U_MASKED=0",
-        "PLAN_PARAMETERS=, uint64_t PLAN_M_EXTENT, uint64_t PLAN_U_EXTENT",
+        "PLAN_SUB_GROUP=32",    "PLAN_SUB_GROUPS=1",
+        "PLAN_FILLERS=0",       "PLAN_VECTOR=1",
+        "PLAN_M_LEAF=8",        "PLAN_M_MASKED=1",
+        "PLAN_M_BLOCK_TILE=8",  "PLAN_k_EXTENT=64",
+        "PLAN_k_LEAF=4",        "PLAN_k_MASKED=0",
+        "PLAN_k_WALK0_TILE=32", "PLAN_k_WALK0_COUNT=2",
+        "PLAN_k_WALK1_TILE=4",  "PLAN_k_WALK1_COUNT=8",
+        "PLAN_U_MASKED=0",      "PLAN_PARAMETERS=, uint64_t PLAN_M_EXTENT, uint64_t PLAN_U_EXTENT",
     };
     assert_ok(make((yoke_tiling){
         .axes = {{'M', .dynamic = true, .extent = 16},
@@ -350,8 +342,8 @@ TEST(structs_from_older_and_newer_headers_work)
         yoke_tiling known;
         uint64_t newer;
     } tiling = {element_wise(2048), 0};
-    assert_ok(yoke_plan_make_sized(&gpu, sizeof gpu, &tiling.known, sizeof tiling, &plan,
-                                   sizeof plan));
+    assert_ok(
+        yoke_plan_make_sized(&gpu, sizeof gpu, &tiling.known, sizeof tiling, &plan, sizeof plan));
     assert_dim(plan.grid, 2, 1, 1);
     tiling.newer = 1;
     assert_fails(
@@ -389,29 +381,29 @@ TEST(the_pure_check_bounds_a_cooperative_grid_by_its_threads)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-CASE(a_product_gets_a_block_for_each_tile),
-CASE(fillers_join_the_block_and_need_hardware_barriers),
-CASE(a_ragged_outer_axis_overhangs_and_keeps_the_vectors),
-CASE(batch_axes_all_go_to_z),
-CASE(shared_tiles_take_as_many_blocks_as_workers),
-CASE(a_plan_passes_the_launch_rules),
-CASE(a_stated_grid_replaces_the_planned_one_and_is_checked),
-CASE(held_shared_memory_must_fit_the_device),
-CASE(vectors_are_no_wider_than_the_leaf),
-CASE(an_overhanging_innermost_axis_has_no_vectors),
-CASE(strides_and_alignment_narrow_the_vectors),
-CASE(operands_with_different_innermost_axes_have_no_vectors),
-CASE(threads_must_fill_a_sub_group),
-CASE(a_dynamic_axis_may_overhang_unless_its_tiles_are_1),
-CASE(plans_that_differ_in_dynamic_extents_share_a_kernel),
-CASE(defines_hold_the_static_part_and_declare_the_rest),
-CASE(the_largest_tiling_keeps_all_its_defines),
-CASE(a_malformed_tiling_says_what_is_wrong),
-CASE(a_malformed_operand_says_what_is_wrong),
-CASE(huge_figures_do_not_wrap_around),
-CASE(structs_from_older_and_newer_headers_work),
-CASE(the_pure_check_takes_a_kernel_or_none),
-CASE(the_pure_check_bounds_a_cooperative_grid_by_its_threads),
+        CASE(a_product_gets_a_block_for_each_tile),
+        CASE(fillers_join_the_block_and_need_hardware_barriers),
+        CASE(a_ragged_outer_axis_overhangs_and_keeps_the_vectors),
+        CASE(batch_axes_all_go_to_z),
+        CASE(shared_tiles_take_as_many_blocks_as_workers),
+        CASE(a_plan_passes_the_launch_rules),
+        CASE(a_stated_grid_replaces_the_planned_one_and_is_checked),
+        CASE(held_shared_memory_must_fit_the_device),
+        CASE(vectors_are_no_wider_than_the_leaf),
+        CASE(an_overhanging_innermost_axis_has_no_vectors),
+        CASE(strides_and_alignment_narrow_the_vectors),
+        CASE(operands_with_different_innermost_axes_have_no_vectors),
+        CASE(threads_must_fill_a_sub_group),
+        CASE(a_dynamic_axis_may_overhang_unless_its_tiles_are_1),
+        CASE(plans_that_differ_in_dynamic_extents_share_a_kernel),
+        CASE(defines_hold_the_static_part_and_declare_the_rest),
+        CASE(the_largest_tiling_keeps_all_its_defines),
+        CASE(a_malformed_tiling_says_what_is_wrong),
+        CASE(a_malformed_operand_says_what_is_wrong),
+        CASE(huge_figures_do_not_wrap_around),
+        CASE(structs_from_older_and_newer_headers_work),
+        CASE(the_pure_check_takes_a_kernel_or_none),
+        CASE(the_pure_check_bounds_a_cooperative_grid_by_its_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,7 +24,8 @@ static int run(const char *input, size_t input_bytes, const char *const *argumen
         posix_spawn_file_actions_adddup2(&actions, fileno(stream ? out : in), stream);
     pid_t child;
     int status;
-    assert_int_equal(posix_spawn(&child, tool, &actions, NULL, (char *const *)arguments, environ), 0);
+    assert_int_equal(posix_spawn(&child, tool, &actions, NULL, (char *const *)arguments, environ),
+                     0);
     assert_int_equal(waitpid(child, &status, 0), child);
     posix_spawn_file_actions_destroy(&actions);
     rewind(out);
@@ -92,7 +93,8 @@ TEST(info_gives_each_backend_a_reason_with_or_without_an_accelerator)
     assert_run(0, "", "info", "--json");
     json_t *report = json_loads(output, 0, NULL), *backends;
     int version, count;
-    assert_int_equal(json_unpack(report, "{s:i, s:o}", "version", &version, "backends", &backends), 0);
+    assert_int_equal(json_unpack(report, "{s:i, s:o}", "version", &version, "backends", &backends),
+                     0);
     assert_int_equal(version, 1);
     assert_ok(yoke_backend_count(&count));
     assert_int_equal(json_array_size(backends), count);
@@ -205,16 +207,16 @@ TEST(damaged_limits_are_refused_with_the_cause)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-cmocka_unit_test(the_command_explains_itself),
-cmocka_unit_test(info_gives_each_backend_a_reason_with_or_without_an_accelerator),
-cmocka_unit_test(info_fails_on_an_unknown_backend_whatever_its_bytes),
-cmocka_unit_test(what_info_saves_check_reads),
-cmocka_unit_test(shipped_cards_tell_where_a_launch_fails),
-cmocka_unit_test(version_1_limits_keep_their_meaning),
-cmocka_unit_test(figures_keep_all_64_bits),
-cmocka_unit_test(shapes_and_sizes_are_read_as_people_type_them_or_refused),
-cmocka_unit_test(limits_that_passed_through_other_programs_still_work),
-cmocka_unit_test(damaged_limits_are_refused_with_the_cause),
+        cmocka_unit_test(the_command_explains_itself),
+        cmocka_unit_test(info_gives_each_backend_a_reason_with_or_without_an_accelerator),
+        cmocka_unit_test(info_fails_on_an_unknown_backend_whatever_its_bytes),
+        cmocka_unit_test(what_info_saves_check_reads),
+        cmocka_unit_test(shipped_cards_tell_where_a_launch_fails),
+        cmocka_unit_test(version_1_limits_keep_their_meaning),
+        cmocka_unit_test(figures_keep_all_64_bits),
+        cmocka_unit_test(shapes_and_sizes_are_read_as_people_type_them_or_refused),
+        cmocka_unit_test(limits_that_passed_through_other_programs_still_work),
+        cmocka_unit_test(damaged_limits_are_refused_with_the_cause),
     };
     if (argc != 3)
         return EXIT_FAILURE;
