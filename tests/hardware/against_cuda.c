@@ -100,14 +100,20 @@ static void invent_cluster(yoke_launch_config *config)
     *axis = limit * (1 + random_below(&seed, 8)) + one_in(4);
 }
 
+/* yoke names its limit when it refuses a vast grid, and the driver is tried on both sides of it. */
 static void invent_cooperative(const subject *s, yoke_launch_config *config)
 {
-    uint64_t blocks = 0, threads = volume(&config->block);
-    if (threads)
-        YOKE(yoke_occupancy_blocks(s->ours, 0, threads, config->shared_bytes, &blocks));
     config->flags |= YOKE_LAUNCH_COOPERATIVE;
-    if (!one_in(4))
-        config->grid.x = around(blocks * device.compute_units / (config->grid.y * config->grid.z));
+    uint64_t step = config->cluster.x ? config->cluster.x : s->properties.required_cluster.x;
+    yoke_launch_config vast = *config;
+    yoke_prepared *prepared;
+    step += !step;
+    vast.grid.x = step << 20;
+    if (yoke_prepared_create(s->ours, &vast, &prepared) && !one_in(4) &&
+        yoke_last_error()->rule == YOKE_RULE_RESIDENT_BLOCKS)
+        config->grid.x =
+            step * around(yoke_last_error()->allowed / (step * config->grid.y * config->grid.z));
+    yoke_prepared_destroy(prepared);
 }
 
 /* Only a grid without attributes is ever huge. */
@@ -136,7 +142,7 @@ static yoke_launch_config invent_config(const subject *s)
     return config;
 }
 
-/* Large blocks, or ones that fill a compute unit, take a microsecond or so to come and go. */
+/* Empty blocks come and go at some hundreds a microsecond, however large. */
 static bool is_quick(const yoke_launch_config *config)
 {
     return volume(&config->grid) <= MOST_BLOCKS_RUN;
@@ -287,7 +293,7 @@ static void compare_occupancy(const subject *s, int *shown)
     if (cudaOccupancyMaxActiveBlocksPerMultiprocessor(&theirs, s->kernel->for_cuda, (int)threads,
                                                       bytes))
         theirs = 0;
-    /* The runtime counts blocks past a kernel's launch bounds, which it cannot launch. */
+    /* The runtime's calculation leaves out launch bounds, past which no block can run. */
     if (threads > s->properties.max_block_threads)
         theirs = 0;
     if (shows_difference(ours == (uint64_t)theirs, shown))
@@ -339,6 +345,11 @@ static void compare_kernel(const twins *kernel)
     YOKE(yoke_kernel_wrap(0, ours, &module, &s.ours));
     YOKE(yoke_kernel_describe(s.ours, 0, &s.properties));
     s.most_shared = raise_allowance(s.theirs);
+    CUDA(cudaFuncSetAttribute(kernel->for_cuda, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                              (int)s.most_shared));
+    /* The other opt-in that yoke makes for its caller. */
+    MUST(driver_set_attribute(s.theirs, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+         "the driver refused");
     printf("%s: %" PRIu64 " registers, up to %" PRIu64 " threads and %" PRIu64 " dynamic bytes\n",
            kernel->name, s.properties.registers, s.properties.max_block_threads, s.most_shared);
 

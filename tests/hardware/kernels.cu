@@ -33,8 +33,8 @@ template <int Copy> __global__ void static_shared(volatile float *data)
     {                                                                                              \
 #name, (const void *)name < 0>, (const void *)name < 1>                                    \
     }
-const twins kernels[KERNEL_COUNT] = {TWINS(plain), TWINS(bounded), TWINS(paired),
-                                     TWINS(many_registers), TWINS(static_shared)};
+const twins kernels[KERNEL_COUNT] = {TWINS(plain), TWINS(bounded), TWINS(many_registers),
+                                     TWINS(static_shared), TWINS(paired)};
 
 cudaError_t runtime_best_block(const void *kernel, int limit, size_t fixed_bytes, size_t bytes_each,
                                int *threads, int *grid)

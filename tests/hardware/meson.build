@@ -15,7 +15,7 @@ hardware_kernels = custom_target(
   command: [
     nvcc,
     ['-arch=sm_90', '-Xcompiler=-fPIC,-fno-exceptions,-fno-threadsafe-statics'],
-    ['-c', '@INPUT@', '-o', '@OUTPUT@'],
+    ['--expt-relaxed-constexpr', '-c', '@INPUT@', '-o', '@OUTPUT@'],
   ],
   depend_files: 'kernels.h',
 )
