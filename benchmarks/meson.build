@@ -1,0 +1,62 @@
+# The peers are the CUDA driver and, where Python has PyTorch, c10.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('benchmarks'))
+if not nvcc.found()
+  subdir_done()
+endif
+fs = import('fs')
+cuda_dir = fs.parent(fs.parent(nvcc.full_path()))
+cuda_libraries = [cuda_dir / 'lib64', cuda_dir / 'lib64/stubs']
+cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_dir / 'include'])
+
+c10_peer = []
+torch = run_command('python3', files('find_torch.py'), check: false).stdout().strip()
+if torch != '' and fs.exists(torch / 'lib/libc10_cuda.so')
+  add_languages('cpp', native: false)
+  c10_peer = static_library(
+    'c10_peer',
+    'c10_peer.cpp',
+    cpp_args: ['-isystem', torch / 'include'],
+    dependencies: [
+      cuda_headers,
+      cc.find_library('c10', dirs: torch / 'lib'),
+      cc.find_library('c10_cuda', dirs: torch / 'lib'),
+      cc.find_library('cudart', dirs: cuda_libraries),
+    ],
+  )
+endif
+
+peer = declare_dependency(
+  sources: ['driver.c', 'measure.c', embed_text.process('../include/yoke/kernel.h')],
+  compile_args: [
+    '-DNVRTC_PATH="@0@"'.format(cuda_dir / 'lib64/libnvrtc.so'),
+    # Rows leave their last fields at zero.
+    '-Wno-missing-field-initializers',
+  ],
+  include_directories: include_directories('../tests'),
+  dependencies: [yoke_dep, dl, cuda_headers, cc.find_library('cuda', dirs: cuda_libraries)],
+)
+
+executable(
+  'yoke-bench',
+  'allocation.c',
+  'calls.c',
+  'copies.c',
+  'graphs.c',
+  'kernels.c',
+  'launches.c',
+  'main.c',
+  'program.c',
+  'start_up.c',
+  'traces.c',
+  embed_text.process('dialect.kernel', 'plain.cu', 'small.kernel'),
+  link_whole: c10_peer,
+  dependencies: [peer, threads, libm],
+)
+
+if is_variable('decoder_sources')
+  wraps = []
+  foreach name : ['module_compile_sized', 'module_kernel', 'module_destroy', 'launch_sized']
+    wraps += '-Wl,--wrap=yoke_' + name
+  endforeach
+  executable('decoder-raw', decoder_sources, 'raw_launches.c', link_args: wraps, dependencies: peer)
+endif

@@ -1,4 +1,4 @@
 # Each folder adds {'name', 'program', 'args'} for a short run, which is tested on every platform.
-foreach example : ['poisson', 'tiled']
+foreach example : ['poisson', 'tiled', 'decoder']
   subdir(example)
 endforeach

@@ -17,14 +17,14 @@ static bool assign(yk_map_slot *node, int level, uintptr_t first, uintptr_t last
         yk_map_slot *slot = &node[first >> shift & (yk_map_width(level) - 1)];
         uintptr_t end = (first | span_mask) < last ? first | span_mask : last;
         uintptr_t child = *slot & YK_MAP_IS_ENTRY ? 0 : *slot;
-        bool whole = level == YK_MAP_LEVELS - 1 || end - first == span_mask;
-        if (!child && !whole && entry) {
+        bool is_leaf = level >= YK_MAP_LEVELS - 1;
+        if (!is_leaf && !child && end - first != span_mask && entry) {
             child = (uintptr_t)calloc(yk_map_width(level + 1), sizeof(yk_map_slot));
             if (!child)
                 return false;
             *slot = child;
         }
-        if (!child)
+        if (is_leaf || !child)
             atomic_store_explicit(slot, entry, memory_order_release);
         else if (!assign((yk_map_slot *)child, level + 1, first, end, entry))
             return false;

@@ -1,0 +1,135 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "program.h"
+
+#define NO_SLOWER (1 / 1.05)
+
+/* How the program is cut up. */
+static struct {
+    size_t step, period;
+    unsigned blocks;
+    bool batched, waits;
+} way;
+
+static void plan(void)
+{
+    program_plan(way.period, way.blocks);
+}
+
+static void run_with_yoke(size_t count)
+{
+    for (size_t first = 0; first < count; first += way.step) {
+        if (way.batched)
+            MUST(yoke_batch_begin(ours.stream));
+        for (size_t i = first; i < first + way.step; i++)
+            launch_with_yoke(&calls[i], ours.stream);
+        if (way.batched)
+            MUST(yoke_batch_end(ours.stream));
+        if (way.waits)
+            MUST(yoke_stream_synchronize(ours.stream));
+    }
+    MUST(yoke_stream_synchronize(ours.stream));
+}
+
+static void run_with_driver(size_t count)
+{
+    for (size_t first = 0; first < count; first += way.step) {
+        for (size_t i = first; i < first + way.step; i++)
+            launch_with_driver(&calls[i], theirs.stream);
+        if (way.waits)
+            MUST(cuStreamSynchronize(theirs.stream));
+    }
+    MUST(cuStreamSynchronize(theirs.stream));
+}
+
+static void compare_way(const char *work, size_t count, double target, int rounds)
+{
+    compare(&(comparison){work, "cuLaunchKernel", run_with_yoke, run_with_driver,
+                          count / way.step * way.step, target, .prepare = plan, .rounds = rounds});
+    program_compare_results();
+}
+
+static void measure_batches(void)
+{
+    char work[64];
+    way.batched = true;
+    way.step = way.period = MOST_CALLS;
+    compare_way("batch, new kernels, grids and arguments", MOST_CALLS, 2.0, 0);
+    way.step = way.period = 200;
+    way.waits = true;
+    compare_way("batch, a 200-launch step, waiting after each", 8000, 2.3, 0);
+    way.period = MOST_CALLS;
+    compare_way("the same with new kernels too", 8000, 0, 0);
+    for (way.step = 1; way.step <= 8; way.step++) {
+        for (int repeats = 0; repeats < 2; repeats++) {
+            way.period = repeats ? way.step : MOST_CALLS;
+            snprintf(work, sizeof work, "batch of %zu, %s kernels, waiting after each", way.step,
+                     repeats ? "the same" : "new");
+            compare_way(work, 240, NO_SLOWER, 51);
+        }
+    }
+    for (way.blocks = 1024; way.blocks <= BUFFER_WORDS / 256; way.blocks *= 4) {
+        way.step = way.period = 50;
+        snprintf(work, sizeof work, "batch of 50 kernels over %u MiB, waiting", way.blocks / 1024);
+        compare_way(work, 1000, NO_SLOWER, 0);
+    }
+}
+
+static void run_many_with_yoke(size_t count)
+{
+    yoke_kernel *many;
+    MUST(yoke_module_kernel(ours.module, "many", &many));
+    yoke_launch_config config = {
+        .grid = YOKE_DIM(16), .block = YOKE_DIM(256), .stream = ours.stream};
+    uint32_t *x = ours.buffers[0], *y = ours.buffers[1];
+    for (uint32_t a = 0; a < count; a++)
+        MUST(yoke_launch(many, &config, YOKE_ARGS(x, y, y, y, y, y, y, y, a, a, a, a, a, a, a, a)));
+    MUST(yoke_stream_synchronize(ours.stream));
+}
+
+static void run_many_with_driver(size_t count)
+{
+    CUfunction many = driver_kernel(theirs.module, "many");
+    uint32_t **x = &theirs.buffers[0], **y = &theirs.buffers[1], a;
+    void *arguments[] = {x, y, y, y, y, y, y, y, &a, &a, &a, &a, &a, &a, &a, &a};
+    for (a = 0; a < count; a++)
+        MUST(cuLaunchKernel(many, 16, 1, 1, 256, 1, 1, 0, theirs.stream, arguments, NULL));
+    MUST(cuStreamSynchronize(theirs.stream));
+}
+
+static void measure_guest_launches(void)
+{
+    yoke_side own = ours;
+    CUstream native = driver_stream();
+    MUST(yoke_stream_wrap(0, native, &ours.stream));
+    compare_way("one launch, on a wrapped stream", 1000, NO_SLOWER, 51);
+    for (int i = 0; i < BUFFERS; i++) {
+        MUST(cuMemAlloc((CUdeviceptr *)&ours.buffers[i], BUFFER_WORDS * sizeof(uint32_t)));
+        MUST(cuMemcpy((CUdeviceptr)ours.buffers[i], (CUdeviceptr)own.buffers[i],
+                      BUFFER_WORDS * sizeof(uint32_t)));
+    }
+    memcpy(ours.buffers + BUFFERS, ours.buffers, 2 * sizeof(void *));
+    MUST(cuCtxSynchronize());
+    compare_way("the same with 3 foreign pointers", 1000, NO_SLOWER, 51);
+    for (int i = 0; i < BUFFERS; i++)
+        MUST(cuMemFree((CUdeviceptr)ours.buffers[i]));
+    yoke_stream_destroy(ours.stream);
+    MUST(cuStreamDestroy(native));
+    ours = own;
+}
+
+void measure_launches(void)
+{
+    program_start();
+    measure_batches();
+    memset(&way, 0, sizeof way);
+    way.step = 1;
+    way.period = MOST_CALLS;
+    compare_way("one launch outside a batch, 3 pointers", 1000, NO_SLOWER, 101);
+    compare(&(comparison){"one launch, 8 pointers and 8 numbers", "cuLaunchKernel",
+                          run_many_with_yoke, run_many_with_driver, 1000, NO_SLOWER, .rounds = 51});
+    measure_guest_launches();
+    way.waits = true;
+    compare_way("one launch and a wait", 300, NO_SLOWER, 51);
+}

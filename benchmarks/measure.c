@@ -1,0 +1,76 @@
+#include "measure.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { USUAL_ROUNDS = 15, MOST_ROUNDS = 101, WARM_UP_ROUNDS = 3 };
+
+void give_up(const char *what, int code)
+{
+    fprintf(stderr, "%s gave %d; yoke's last error: %s\n", what, code, yoke_last_error()->message);
+    exit(1);
+}
+
+double nanoseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double median(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, by_value);
+    return values[count / 2];
+}
+
+static void print_row(const char *work, const char *against, double ours, double theirs,
+                      const char *unit, double target, bool met)
+{
+    printf("%-52s %9.1f %-3s %9.1f %-24s %7.2fx", work, ours, unit, theirs, against, theirs / ours);
+    if (target > 0)
+        printf("  %5.2fx %s", target, met ? "met" : "MISSED");
+    printf("\n");
+    fflush(stdout);
+}
+
+void report(const char *work, const char *against, double ours, double theirs, const char *unit,
+            double target)
+{
+    print_row(work, against, ours, theirs, unit, target, theirs >= ours * target);
+}
+
+double compare(const comparison *row)
+{
+    if (!row->peer) {
+        printf("%-52s left out: %s was not found\n", row->work, row->against);
+        return 0;
+    }
+    int rounds = row->rounds ? row->rounds : USUAL_ROUNDS;
+    work_function *sides[2] = {row->yoke, row->peer};
+    double times[2][MOST_ROUNDS];
+    for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
+        if (row->prepare)
+            row->prepare();
+        for (int turn = 0; turn < 2; turn++) {
+            int side = (turn + round) & 1;
+            double start = nanoseconds_now();
+            sides[side](row->count);
+            times[side][round < 0 ? 0 : round] = (nanoseconds_now() - start) / (double)row->count;
+            if (row->tidy)
+                row->tidy();
+        }
+    }
+    double ours = median(times[0], rounds), theirs = median(times[1], rounds);
+    double scale = ours < 1e5 ? 1 : 1e3;
+    print_row(row->work, row->against, ours / scale, theirs / scale, scale == 1 ? "ns" : "us",
+              row->target, theirs >= ours * row->target || ours <= theirs + row->slack);
+    return ours;
+}
