@@ -46,10 +46,7 @@ libyoke = library(
 
 yoke_dep = declare_dependency(link_with: libyoke, include_directories: public_includes)
 meson.override_dependency('yoke', yoke_dep)
-import('pkgconfig').generate(
-  libyoke,
-  description: 'Device guards and checked kernel launches over CUDA, HIP and Level Zero',
-)
+subdir('packaging')
 
 example_runs = []
 
