@@ -21,19 +21,12 @@ internal_test_dep = declare_dependency(
 # Keeps tests out of the user's kernel cache.
 common_env = {'YOKE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}
 
-# What the conformance suite and the examples run on. `runner` goes before the program.
+# What the conformance suite and the examples run on: folders add a dictionary of `name`,
+# `description`, `backend`, `env`, `depends`, and a `runner` that goes before the program.
+#
+# A test that lacks a vendor's part exits with 77 after printing why, or is left out with
+# warning('skipped: ...'). ./dev test excuses only those whose names have the word "hardware".
 platforms = []
-if 'cpu' in backend_names
-  foreach devices : ['1', '3']
-    platforms += {
-      'name': 'cpu x' + devices,
-      'backend': 'cpu',
-      'env': common_env + {'YOKE_BACKEND': 'cpu', 'YOKE_CPU_DEVICES': devices},
-      'depends': [],
-      'runner': [],
-    }
-  endforeach
-endif
 
 foreach folder : [
   'drivers',
@@ -49,21 +42,12 @@ foreach folder : [
   'conformance',
   'compilers',
   'packaging',
+  'hardware',
 ]
-  subdir(folder)
+  if fs.is_dir(folder)
+    subdir(folder)
+  endif
 endforeach
 
-env_program = find_program('env')
-foreach platform : platforms
-  foreach run : example_runs + {'name': 'conformance', 'program': conformance, 'args': []}
-    test(
-      '@0@ on @1@'.format(run['name'], platform['name']),
-      env_program,
-      args: platform['runner'] + [run['program']] + run['args'],
-      env: platform['env'],
-      depends: platform['depends'],
-      suite: platform['backend'],
-      timeout: 900,
-    )
-  endforeach
-endforeach
+# Last, when every platform and program is known.
+subdir('platforms')

@@ -14,6 +14,7 @@ public_headers = [
   'check.h',
   'copy.h',
   'device.h',
+  'dlpack.h',
   'event.h',
   'graph.h',
   'guard.h',
@@ -28,5 +29,6 @@ public_headers = [
   'tile.h',
   'trace.h',
   'yoke.h',
+  'yoke.hpp',
 ]
 install_headers(public_headers, subdir: 'yoke')
