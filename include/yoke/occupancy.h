@@ -1,6 +1,5 @@
-/* Choosing a launch's shape. Each function loads the kernel on the device, and makes any opt-in for
- * shared memory. Where a vendor reports no occupancy, yoke estimates it from the device's limits.
- */
+/* Choosing a launch's shape. Each function loads the kernel on the device. The first two make any
+ * opt-in for shared memory, and are UNSUPPORTED on a backend that reports no occupancy. */
 #ifndef YOKE_OCCUPANCY_H
 #define YOKE_OCCUPANCY_H
 

@@ -43,18 +43,6 @@ static uint64_t sub_group_size(const subject *s)
     return size ? size : 1;
 }
 
-/* For a block that can run. Registers are not counted, and a compute unit is taken to have as much
- * shared memory as one block may use. */
-static uint64_t estimate_blocks(const subject *s, uint64_t threads, size_t dynamic_bytes)
-{
-    const yoke_device_properties *device = s->limits.device;
-    uint64_t width = sub_group_size(s), bytes = s->limits.kernel->shared_bytes + dynamic_bytes;
-    uint64_t blocks = device->max_unit_threads / width / yk_tiles_over(threads, width);
-    if (bytes)
-        blocks = at_most(blocks, device->max_shared_bytes / bytes);
-    return blocks ? blocks : 1;
-}
-
 static yoke_status resident_blocks(const subject *s, uint64_t threads, size_t shared_bytes,
                                    uint64_t *blocks)
 {
@@ -62,10 +50,8 @@ static yoke_status resident_blocks(const subject *s, uint64_t threads, size_t sh
     if (threads > most_threads(s) ||
         shared_bytes > yk_rules_dynamic_shared(s->limits.device, s->limits.kernel))
         return YOKE_OK;
-    if (!yk.launch.function_occupancy) {
-        *blocks = estimate_blocks(s, threads, shared_bytes);
-        return YOKE_OK;
-    }
+    if (!yk.launch.function_occupancy)
+        return YK_LACKS("occupancy figures");
     /* A driver answers 0 for shared memory that the function has not been allowed yet. */
     YK_TRY(yk_function_reserve_shared(s->function, shared_bytes));
     int device = s->function->device;

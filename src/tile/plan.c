@@ -41,9 +41,6 @@ static yoke_status read_axes(const yoke_tiling *tiling, yoke_plan *plan)
 
 static yoke_status check_cut(const pass *p, int level, const yoke_cut *cut, int axis)
 {
-    if (axis < 0)
-        return YK_MALFORMED("level %d cuts '%c', which is no axis of the space", level,
-                            yk_printable_label(cut->axis));
     if (p->plan->fixed.axes[axis].cuts[level].tile)
         return YK_MALFORMED("level %d names axis %c twice", level, cut->axis);
     if (!cut->tile)
@@ -84,6 +81,9 @@ static yoke_status apply_cut(pass *p, int level, const yoke_cut *cut)
 {
     yoke_plan *plan = p->plan;
     int axis = cut->axis ? yk_find_axis(&plan->fixed, cut->axis) : -1;
+    if (axis < 0)
+        return YK_MALFORMED("level %d cuts '%c', which is no axis of the space", level,
+                            yk_printable_label(cut->axis));
     YK_TRY(check_cut(p, level, cut, axis));
 
     uint64_t extent = plan->leaf[axis], span;
