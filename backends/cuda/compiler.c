@@ -57,11 +57,8 @@ static yoke_status check_target(const char *target, yoke_failure *failure)
                             compiler.library.path, known[0], known[count - 1]);
 }
 
-static yoke_status finish(rtc_program program, const yoke_backend_source *source,
-                          yoke_backend_compiled *compiled, yoke_failure *failure)
+static yoke_status note_early_starts(rtc_program program, yoke_backend_compiled *compiled, yoke_failure *failure)
 {
-    if (!yk_early_start_was_inserted(source->text))
-        return YOKE_OK;
     char *ptx = NULL;
     size_t bytes = 0;
     yoke_status status = fetch(program, rtc.ptx_size, rtc.ptx, &ptx, &bytes, failure);
@@ -92,7 +89,7 @@ static yoke_status compile(const yoke_backend_source *source, yoke_backend_compi
         add_option(&options, "--use_fast_math");
     if (source->flags & YOKE_COMPILE_LINE_INFO)
         add_option(&options, "--generate-line-info");
-    yoke_status status = compile_with(&prepared, &options, compiled, failure);
+    yoke_status status = compile_with(&prepared, &options, with_prologues ? note_early_starts : NULL, compiled, failure);
     free(with_prologues);
     return status;
 }

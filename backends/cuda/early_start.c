@@ -119,11 +119,6 @@ char *yk_early_start_insert(const char *text)
     return result;
 }
 
-bool yk_early_start_was_inserted(const char *text)
-{
-    return strncmp(text, definition, strlen(definition)) == 0;
-}
-
 typedef struct routine {
     yk_text entry; /* empty for a function that kernels call */
     bool waits, calls, loads_out_of_order;

@@ -14,7 +14,6 @@ bool yk_early_start_suits(const yoke_backend_source *source);
 /* The text with the prologue in each kernel that it plainly defines, and every #line mark still
  * true; NULL if memory ran out. The caller frees it. */
 char *yk_early_start_insert(const char *text);
-bool yk_early_start_was_inserted(const char *text);
 
 /* Notes the kernels whose PTX shows that they can start early. False if memory ran out. */
 bool yk_early_start_note(yk_text ptx, yoke_backend_compiled *compiled);

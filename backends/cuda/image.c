@@ -219,11 +219,6 @@ yoke_status yk_cuda_image_fit(const void *image, size_t bytes, const char *targe
     return YOKE_OK;
 }
 
-typedef struct listing {
-    yk_symbol_visitor *visit;
-    void *context;
-} listing;
-
 static bool is_entry(const Elf64_Sym *symbol, yk_text *name)
 {
     (void)name;
@@ -232,7 +227,7 @@ static bool is_entry(const Elf64_Sym *symbol, yk_text *name)
 
 static void list_piece(void *context, const piece *found)
 {
-    const listing *list = context;
+    const yk_symbol_listing *list = context;
     yk_elf elf;
     yoke_failure ignored;
     if (!found->is_ptx) {
@@ -256,5 +251,5 @@ bool yk_cuda_image_symbols(yk_text image, yk_symbol_visitor *visit, void *contex
     bool compressed = false;
     yoke_failure ignored;
     return each_piece(image, note_compression, &compressed, &ignored) == YOKE_OK && !compressed &&
-           each_piece(image, list_piece, &(listing){visit, context}, &ignored) == YOKE_OK;
+           each_piece(image, list_piece, &(yk_symbol_listing){visit, context}, &ignored) == YOKE_OK;
 }

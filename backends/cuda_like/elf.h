@@ -15,6 +15,11 @@ typedef struct yk_elf {
 
 typedef void yk_symbol_visitor(void *context, yk_text symbol);
 
+typedef struct yk_symbol_listing {
+    yk_symbol_visitor *visit;
+    void *context;
+} yk_symbol_listing;
+
 /* False if the part does not lie within the whole. */
 static inline bool yk_text_part(yk_text whole, uint64_t offset, uint64_t length, yk_text *part)
 {

@@ -6,10 +6,12 @@
 
 #include "backends/cuda_like/notes.h"
 
-/* The vendor defines these. What `finish` is given has compiled. */
+/* The vendor defines this. */
 static yoke_status open_compiler(yk_library *library, yoke_failure *failure);
-static yoke_status finish(rtc_program program, const yoke_backend_source *source,
-                          yoke_backend_compiled *compiled, yoke_failure *failure);
+
+/* Learns more from a program that has compiled. */
+typedef yoke_status inspector(rtc_program program, yoke_backend_compiled *compiled,
+                              yoke_failure *failure);
 
 static struct {
     yk_library library;
@@ -132,12 +134,12 @@ static yoke_status run_program(rtc_program program, const yoke_backend_source *s
     YK_TRY(status);
     if (!may_define_enums(source) && !yk_notes_add(compiled, yk_text_of(YK_NOTE_NO_ENUMS)))
         return GPU_NO_HOST_MEMORY();
-    return finish(program, source, compiled, failure);
+    return YOKE_OK;
 }
 
 /* Adds the options that both compilers spell alike to the vendor's own, and frees them all. */
 static yoke_status compile_with(const yoke_backend_source *source, option_list *options,
-                                yoke_backend_compiled *compiled, yoke_failure *failure)
+                                inspector *inspect, yoke_backend_compiled *compiled, yoke_failure *failure)
 {
     const char *path = compiler.library.path;
     compiled->compiler_path = path;
@@ -152,6 +154,8 @@ static yoke_status compile_with(const yoke_backend_source *source, option_list *
         options->out_of_memory ? GPU_NO_HOST_MEMORY() : create_program(source, &program, failure);
     if (status == YOKE_OK) {
         status = run_program(program, source, options, compiled, failure);
+        if (status == YOKE_OK && inspect)
+            status = inspect(program, compiled, failure);
         rtc.destroy(&program);
     }
     for (size_t i = 0; i < options->count; i++)
