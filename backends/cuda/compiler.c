@@ -31,7 +31,8 @@ static yoke_status open_compiler(yk_library *library, yoke_failure *failure)
     yk_library mapped;
     rtc.version(&major, &minor);
     snprintf(builtins, sizeof builtins, "libnvrtc-builtins.so.%d.%d", major, minor);
-    yk_toolkit_open(&gpu_toolkit, library->path, (const char *[]){builtins, NULL}, &mapped, failure);
+    yk_toolkit_open(&gpu_toolkit, library->path, (const char *[]){builtins, NULL}, &mapped,
+                    failure);
     return YOKE_OK;
 }
 
@@ -57,7 +58,8 @@ static yoke_status check_target(const char *target, yoke_failure *failure)
                             compiler.library.path, known[0], known[count - 1]);
 }
 
-static yoke_status note_early_starts(rtc_program program, yoke_backend_compiled *compiled, yoke_failure *failure)
+static yoke_status note_early_starts(rtc_program program, yoke_backend_compiled *compiled,
+                                     yoke_failure *failure)
 {
     char *ptx = NULL;
     size_t bytes = 0;
@@ -89,7 +91,8 @@ static yoke_status compile(const yoke_backend_source *source, yoke_backend_compi
         add_option(&options, "--use_fast_math");
     if (source->flags & YOKE_COMPILE_LINE_INFO)
         add_option(&options, "--generate-line-info");
-    yoke_status status = compile_with(&prepared, &options, with_prologues ? note_early_starts : NULL, compiled, failure);
+    yoke_status status = compile_with(&prepared, &options,
+                                      with_prologues ? note_early_starts : NULL, compiled, failure);
     free(with_prologues);
     return status;
 }

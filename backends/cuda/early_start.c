@@ -23,9 +23,8 @@ static const char definition[] =
 static bool orders_itself(const char *text)
 {
     static const char *const words[] = {
-        "yoke_wait_for_dependency",      "yoke_release_dependents",
-        "griddepcontrol",                "cudaGridDependencySynchronize",
-        "cudaTriggerProgrammaticLaunch",
+        "yoke_wait_for_dependency",      "yoke_release_dependents",       "griddepcontrol",
+        "cudaGridDependencySynchronize", "cudaTriggerProgrammaticLaunch",
     };
     while (*text) {
         size_t length = strcspn(text, "vygc");

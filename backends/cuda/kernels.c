@@ -9,9 +9,8 @@ static yoke_status load_image(module_record *module, yoke_failure *failure)
     char log[384] = "";
     gpu_enum options[] = {yk_CU_JIT_ERROR_LOG_BUFFER, yk_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)(sizeof log - 1)};
-    yoke_status status =
-        GPU_CALL(module_load, &module->native, yk_cuda_image_start(module->image),
-                 YK_COUNT(options), options, values);
+    yoke_status status = GPU_CALL(module_load, &module->native, yk_cuda_image_start(module->image),
+                                  YK_COUNT(options), options, values);
     if (status != YOKE_OK && log[0]) {
         yoke_failure call = *failure;
         yoke_failure_set(failure, status, call.vendor_code, "%s: %s", call.message, log);
@@ -32,7 +31,8 @@ static void list_kernels(const module_record *module, yk_symbol_visitor *visit, 
 {
     unsigned count = 0;
     if (yk_cuda_image_symbols(module->image, visit, context) || !driver.module_function_count ||
-        !driver.module_functions || !gpu_succeeded(driver.module_function_count(&count, module->native)))
+        !driver.module_functions ||
+        !gpu_succeeded(driver.module_function_count(&count, module->native)))
         return;
     gpu_function *functions = calloc((size_t)count + 1, sizeof(gpu_function));
     if (functions && gpu_succeeded(driver.module_functions(functions, count, module->native))) {
@@ -47,9 +47,12 @@ static void list_kernels(const module_record *module, yk_symbol_visitor *visit, 
 
 static yoke_status read_cluster(gpu_function native, yoke_dim *cluster, yoke_failure *failure)
 {
-    YK_TRY(read_attribute(native, yk_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, &cluster->x, failure));
-    YK_TRY(read_attribute(native, yk_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, &cluster->y, failure));
-    return read_attribute(native, yk_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, &cluster->z, failure);
+    YK_TRY(
+        read_attribute(native, yk_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, &cluster->x, failure));
+    YK_TRY(
+        read_attribute(native, yk_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, &cluster->y, failure));
+    return read_attribute(native, yk_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, &cluster->z,
+                          failure);
 }
 
 static yoke_status read_sizes(gpu_function native, yk_signature *sizes,

@@ -1,5 +1,6 @@
 /* What was learnt while compiling an image and cannot be read from it, kept after its last byte so
- * that it survives the disk cache. Drivers size an ELF file by its headers, and never look there. */
+ * that it survives the disk cache. Drivers size an ELF file by its headers, and never look there.
+ */
 #ifndef YK_CUDA_LIKE_NOTES_H
 #define YK_CUDA_LIKE_NOTES_H
 

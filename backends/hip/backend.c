@@ -33,9 +33,9 @@ static yoke_status load(yk_library *library, yoke_failure *failure)
                                         "libamdhip64.so.5", NULL};
     yoke_failure reason;
     if (yk_toolkit_open(&gpu_toolkit, NULL, names, library, &reason) != YOKE_OK)
-        return yoke_failure_set(failure, YOKE_ERROR_NO_ACCELERATOR, 0,
-                                "no HIP runtime is installed, or ROCM_PATH does not lead to it (%s)",
-                                reason.message);
+        return yoke_failure_set(
+            failure, YOKE_ERROR_NO_ACCELERATOR, 0,
+            "no HIP runtime is installed, or ROCM_PATH does not lead to it (%s)", reason.message);
     YK_TRY(yk_symbols_load(library, versioning, failure));
     /* This fails on a machine without a device, which the next step reports. */
     int version = 0;
@@ -45,8 +45,8 @@ static yoke_status load(yk_library *library, yoke_failure *failure)
                                 "%s is HIP %d.%d, and yoke needs ROCm 6 or 7", library->path,
                                 VERSION_MAJOR(version), version / 100000 % 100);
     if (yk_symbols_load(library, required, &reason) != YOKE_OK)
-        return yoke_failure_set(failure, YOKE_ERROR_NO_ACCELERATOR, 0,
-                                "%s: yoke needs ROCm 6 or 7", reason.message);
+        return yoke_failure_set(failure, YOKE_ERROR_NO_ACCELERATOR, 0, "%s: yoke needs ROCm 6 or 7",
+                                reason.message);
     gpu_succeeded(result);
     if (yk_symbols_load(library, graphs, &reason) != YOKE_OK)
         yk_hip_graph.create = NULL;
@@ -85,9 +85,8 @@ static yoke_status open_runtime(const yoke_backend_start *start, int *device_cou
     return YOKE_OK;
 }
 
-static const char *const range_libraries[] = {"librocprofiler-sdk-roctx.so.1",
-                                              "librocprofiler-sdk-roctx.so.0", "libroctx64.so.4",
-                                              NULL};
+static const char *const range_libraries[] = {
+    "librocprofiler-sdk-roctx.so.1", "librocprofiler-sdk-roctx.so.0", "libroctx64.so.4", NULL};
 #define RANGE_PUSH "roctxRangePushA"
 #define RANGE_POP "roctxRangePop"
 #include "backends/cuda_like/slots/ranges.h"

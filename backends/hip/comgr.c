@@ -24,8 +24,8 @@ static struct {
 
 static void load(void)
 {
-    static const char *const names[] = {"libamd_comgr.so.3", "libamd_comgr.so.2",
-                                        "libamd_comgr.so", NULL};
+    static const char *const names[] = {"libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so",
+                                        NULL};
     yk_library library;
     loading.status =
         yk_toolkit_open(&gpu_toolkit, loading.beside, names, &library, &loading.failure);

@@ -32,8 +32,8 @@ static yoke_status compile(const yoke_backend_source *source, yoke_backend_compi
     YK_TRY(load_compiler("compiling for AMD GPUs needs hipRTC and comgr from ROCm 6.2 or later: "
                          "install the package hip-runtime-amd, or set ROCM_PATH",
                          failure));
-    /* hipRTC would crash on it. */
-    if (!yk_comgr_knows_target(source->target))
+    /* hipRTC ends the process on a target that it does not know, and on a generic one. */
+    if (!yk_hip_capability(source->target) || !yk_comgr_knows_target(source->target))
         return yoke_failure_set(failure, YOKE_ERROR_INVALID_ARGUMENT, 0,
                                 "unknown target \"%s\": %s takes names such as gfx942, gfx1100 "
                                 "and gfx90a:xnack-",

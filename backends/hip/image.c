@@ -28,8 +28,8 @@ uint32_t yk_hip_capability(const char *target)
     size_t count = strspn(digits, "0123456789abcdef");
     if (count != 3 && count != 4)
         return 0;
-    int major = count == 3 ? hexadecimal(digits[0])
-                           : hexadecimal(digits[0]) * 10 + hexadecimal(digits[1]);
+    int major =
+        count == 3 ? hexadecimal(digits[0]) : hexadecimal(digits[0]) * 10 + hexadecimal(digits[1]);
     return YOKE_CAPABILITY(major, hexadecimal(digits[count - 2]), hexadecimal(digits[count - 1]));
 }
 
@@ -39,8 +39,8 @@ static bool read_target(const yk_elf *object, yk_text *target)
 {
     yk_text note;
     size_t searched = 0;
-    for (uint64_t next = 0; searched < object->file.length &&
-                            yk_elf_next_section(object, SHT_NOTE, &next, &note);) {
+    for (uint64_t next = 0;
+         searched < object->file.length && yk_elf_next_section(object, SHT_NOTE, &next, &note);) {
         const char *triple = yk_text_find(note, TRIPLE);
         searched += note.length;
         if (!triple || triple == note.start)
@@ -172,7 +172,8 @@ yoke_status yk_hip_image_choose(yk_text image, const char *target, yk_text *chos
     choice made = {.target = target};
     if (yk_text_starts(image, COMPRESSED_MAGIC)) {
         YK_TRY(check_compressed(image, failure));
-        made = (choice){.best = image, .rank = yk_hip_capability(target) != 0, .offered = "AMD GPUs"};
+        made =
+            (choice){.best = image, .rank = yk_hip_capability(target) != 0, .offered = "AMD GPUs"};
     } else {
         YK_TRY(each_object(image, try_object, &made, failure));
     }

@@ -75,7 +75,8 @@ static yoke_status fill_in_turn(gpu_stream stream, char *to, size_t bytes, const
     YK_TRY(GPU_CALL(fill_32, to, (int)values[0], 1, stream));
     YK_TRY(GPU_CALL(fill_32, to + 4, (int)values[1], 1, stream));
     for (size_t done = 8; done < bytes; done *= 2)
-        YK_TRY(copy_bytes(stream, to + done, to, done < bytes - done ? done : bytes - done, failure));
+        YK_TRY(
+            copy_bytes(stream, to + done, to, done < bytes - done ? done : bytes - done, failure));
     return YOKE_OK;
 }
 

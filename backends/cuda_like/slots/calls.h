@@ -51,8 +51,8 @@ static inline void gpu_exchange_capture_mode(gpu_enum *mode)
     gpu_succeeded(driver.capture_mode(mode));
 }
 
-/* While any thread captures in global mode, a call that might synchronise breaks its capture, unless
- * the calling thread is in relaxed mode. This holds that mode to the end of the block. */
+/* While any thread captures in global mode, a call that might synchronise breaks its capture,
+ * unless the calling thread is in relaxed mode. This holds that mode to the end of the block. */
 #define GPU_RELAX()                                                                                \
     __attribute__((cleanup(gpu_exchange_capture_mode))) gpu_enum relaxed_ = GPU_CAPTURE_RELAXED;   \
     gpu_exchange_capture_mode(&relaxed_)
@@ -120,7 +120,8 @@ typedef struct gpu_pattern {
 
 static inline gpu_pattern gpu_pattern_of(const yoke_backend_fill *fill)
 {
-    gpu_pattern pattern = {.unit_bytes = fill->pattern_bytes < 4 ? (unsigned)fill->pattern_bytes : 4};
+    gpu_pattern pattern = {.unit_bytes =
+                               fill->pattern_bytes < 4 ? (unsigned)fill->pattern_bytes : 4};
     __builtin_memcpy(pattern.values, fill->pattern, fill->pattern_bytes);
     pattern.alternates = fill->pattern_bytes == 8 && pattern.values[0] != pattern.values[1];
     return pattern;

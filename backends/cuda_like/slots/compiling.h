@@ -139,7 +139,8 @@ static yoke_status run_program(rtc_program program, const yoke_backend_source *s
 
 /* Adds the options that both compilers spell alike to the vendor's own, and frees them all. */
 static yoke_status compile_with(const yoke_backend_source *source, option_list *options,
-                                inspector *inspect, yoke_backend_compiled *compiled, yoke_failure *failure)
+                                inspector *inspect, yoke_backend_compiled *compiled,
+                                yoke_failure *failure)
 {
     const char *path = compiler.library.path;
     compiled->compiler_path = path;

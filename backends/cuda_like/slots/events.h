@@ -1,4 +1,5 @@
-/* The event table. An event is the driver's own handle, with the lowest bit set if it is adopted. */
+/* The event table. An event is the driver's own handle, with the lowest bit set if it is adopted.
+ */
 
 #define ADOPTED ((uintptr_t)1)
 

@@ -15,8 +15,8 @@ static yoke_status add_node(graph_record *graph, const yoke_backend_node *nodes,
 
 static yoke_status leave_to_the_core(const char *what, yoke_failure *failure)
 {
-    return yoke_failure_set(failure, YOKE_ERROR_UNSUPPORTED, 0, "the driver's graphs cannot hold %s",
-                            what);
+    return yoke_failure_set(failure, YOKE_ERROR_UNSUPPORTED, 0,
+                            "the driver's graphs cannot hold %s", what);
 }
 
 static void graph_destroy(void *graph)

@@ -1,5 +1,5 @@
-/* Named ranges, through a profiler's library that is looked for at the first one. The vendor defines
- * `range_libraries`, RANGE_PUSH and RANGE_POP first. */
+/* Named ranges, through a profiler's library that is looked for at the first one. The vendor
+ * defines `range_libraries`, RANGE_PUSH and RANGE_POP first. */
 #include <pthread.h>
 
 static pthread_once_t ranges_once = PTHREAD_ONCE_INIT;

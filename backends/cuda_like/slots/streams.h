@@ -102,7 +102,8 @@ GPU_HOT static bool stream_is_captured(void *stream)
     return gpu_succeeded(result) ? capture != GPU_CAPTURE_NONE : result == GPU_CAPTURE_IMPLICIT;
 }
 
-/* A user object always calls its destructor, so one that the graph did not take is emptied first. */
+/* A user object always calls its destructor, so one that the graph did not take is emptied first.
+ */
 typedef struct promise {
     gpu_callback release;
     void *context;

@@ -16,7 +16,8 @@
 /* Some constants are handles, which a compiler folds to integers only when asked like this. */
 #define FOLDED(expression) (__builtin_constant_p(expression) ? (expression) : 0)
 #define SAME_VALUE(ours, theirs, name)                                                             \
-    __extension__ _Static_assert(FOLDED((intptr_t)(ours) == (intptr_t)(theirs)), "the value of " name);
+    __extension__ _Static_assert(FOLDED((intptr_t)(ours) == (intptr_t)(theirs)),                   \
+                                 "the value of " name);
 #define SAME_CONSTANT(name, value) SAME_VALUE(yk_##name, name, #name)
 
 /* An array's declarator names the element past its end, which compares the lengths too. */
