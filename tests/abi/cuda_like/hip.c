@@ -6,6 +6,11 @@
 #include "backends/hip/symbols.h"
 #include "compare.h"
 
+/* ROCm 7 added a const to hipRTC's lists of strings, which changes nothing for a caller. */
+#if HIP_VERSION_MAJOR >= 7
+#define rtc_strings const char *const *
+#endif
+
 #define SAME_SHARED_CONSTANT(name, value, cuda, hip) SAME_VALUE(name, hip, #hip)
 
 YK_HIP_VERSION(SAME_FUNCTION)
