@@ -59,7 +59,7 @@ static yoke_status run_ocloc(const yk_workshop *workshop, unsigned flags, yoke_f
     snprintf(options, sizeof options, "-cl-std=CL2.0 -I . %s%s", maths_option(flags),
              flags & YOKE_COMPILE_LINE_INFO ? " -gline-tables-only" : "");
     /* The device only decides which extensions the source may use, and this one has doubles. */
-    const char *const arguments[] = {programs.ocloc,      "compile", "-q",      "-spv_only",
+    const char *const arguments[] = {programs.ocloc,      "compile", "-spv_only",
                                      "-device",           "pvc",     "-file",   SOURCE,
                                      "-options",          options,   "-output", IMAGE_STEM,
                                      "-output_no_suffix", NULL};
@@ -91,6 +91,16 @@ static yoke_status run_clang(const yk_workshop *workshop, unsigned flags, yoke_f
     return yk_workshop_run(workshop, translate, failure);
 }
 
+/* ocloc ends with its verdict and command line, and has no option that spares only those. */
+static void trim_log(char *log)
+{
+    for (char *line = log; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (strncmp(line, "Build failed", 12) == 0 || strncmp(line, "Build succeeded", 15) == 0)
+            *line = '\0';
+    }
+}
+
 /* Neither compiler links, so neither minds a function that is only declared. */
 static yoke_status check_image(yoke_backend_compiled *compiled, yoke_failure *failure)
 {
@@ -120,6 +130,7 @@ static yoke_status compile_in(const yk_workshop *workshop, const yoke_backend_so
                              : run_clang(workshop, source->flags, failure);
     size_t log_bytes;
     YK_TRY(yk_workshop_read(workshop, YK_WORKSHOP_LOG, &compiled->log, &log_bytes, failure));
+    trim_log(compiled->log);
     YK_TRY(status);
 
     char *image;

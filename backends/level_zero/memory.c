@@ -199,13 +199,13 @@ static yoke_status append_rows(yk_ze_stream *stream, const yoke_backend_copy *co
     /* A region's offsets have 32 bits, so a larger copy goes in bands of rows. */
     size_t pitch = copy->to_pitch > copy->from_pitch ? copy->to_pitch : copy->from_pitch;
     size_t band = pitch <= UINT32_MAX ? UINT32_MAX / pitch : 1;
-    YK_TRY(yk_ze_stream_order(stream, failure));
     for (size_t row = 0; row < copy->rows; row += band) {
         size_t rows = copy->rows - row < band ? copy->rows - row : band;
         char *to = (char *)copy->to + row * copy->to_pitch;
         const char *from = (const char *)copy->from + row * copy->from_pitch;
         const ze_copy_region_t region = {.width = (uint32_t)copy->row_bytes,
                                          .height = (uint32_t)rows};
+        YK_TRY(yk_ze_stream_order(stream, failure));
         if (rows == 1)
             YK_TRY(YK_ZE(zeCommandListAppendMemoryCopy, stream->list, to, from, copy->row_bytes,
                          NULL, 0, NULL));

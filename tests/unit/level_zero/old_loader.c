@@ -1,0 +1,7 @@
+/* A loader with one function, which is never reached. */
+unsigned zeInit(unsigned flags);
+
+unsigned zeInit(unsigned flags)
+{
+    return flags;
+}
