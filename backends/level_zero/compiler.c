@@ -59,10 +59,19 @@ static yoke_status run_ocloc(const yk_workshop *workshop, unsigned flags, yoke_f
     snprintf(options, sizeof options, "-cl-std=CL2.0 -I . %s%s", maths_option(flags),
              flags & YOKE_COMPILE_LINE_INFO ? " -gline-tables-only" : "");
     /* The device only decides which extensions the source may use, and this one has doubles. */
-    const char *const arguments[] = {programs.ocloc,      "compile", "-spv_only",
-                                     "-device",           "pvc",     "-file",   SOURCE,
-                                     "-options",          options,   "-output", IMAGE_STEM,
-                                     "-output_no_suffix", NULL};
+    const char *const arguments[] = {programs.ocloc,
+                                     "compile",
+                                     "-spv_only",
+                                     "-device",
+                                     "pvc",
+                                     "-file",
+                                     SOURCE,
+                                     "-options",
+                                     options,
+                                     "-output",
+                                     IMAGE_STEM,
+                                     "-output_no_suffix",
+                                     NULL};
     return yk_workshop_run(workshop, arguments, failure);
 }
 

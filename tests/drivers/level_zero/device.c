@@ -251,7 +251,8 @@ static ze_result_t face_zeDevicePciGetPropertiesExt(ze_device_handle_t device,
                                                     ze_pci_ext_properties_t *properties)
 {
     ENTER();
-    properties->address = (ze_pci_address_ext_t){.bus = 0x3a + (uint32_t)face_device(device)->index};
+    properties->address =
+        (ze_pci_address_ext_t){.bus = 0x3a + (uint32_t)face_device(device)->index};
     return ZE_RESULT_SUCCESS;
 }
 
@@ -290,6 +291,7 @@ static ze_result_t face_zeContextCreate(ze_driver_handle_t driver,
     ENTER();
     (void)description;
     face_check_driver(driver);
+    face_settle_at_exit();
     *context = sim_handle_open(GPU, SIM_CONTEXT, sim_new(sizeof(uint32_t)));
     return ZE_RESULT_SUCCESS;
 }

@@ -1,5 +1,5 @@
-/* A Level Zero driver over the simulated GPU, for the real loader to load. It has the limits and the
- * habits of Intel's. `version=` is Intel's build number. */
+/* A Level Zero driver over the simulated GPU, for the real loader to load. It has the limits and
+ * the habits of Intel's. `version=` is Intel's build number. */
 #ifndef SIM_LEVEL_ZERO_FACE_H
 #define SIM_LEVEL_ZERO_FACE_H
 
@@ -28,7 +28,8 @@
 /* Defines the function through which the loader asks for a table, and gives `table` to its body. */
 #define TABLE(Name, name)                                                                          \
     static void fill_##name(ze_##name##_dditable_t *table);                                        \
-    ze_result_t zeGet##Name##ProcAddrTable(ze_api_version_t version, ze_##name##_dditable_t *table) \
+    ze_result_t zeGet##Name##ProcAddrTable(ze_api_version_t version,                               \
+                                           ze_##name##_dditable_t *table)                          \
     {                                                                                              \
         (void)version;                                                                             \
         fill_##name(table);                                                                        \
@@ -43,6 +44,8 @@ void face_check_driver(ze_driver_handle_t driver);
 sim_device *face_device(ze_device_handle_t handle);
 /* Counts a context on a device once something is made there. */
 sim_device *face_use_device(ze_context_handle_t context, ze_device_handle_t handle);
+
+void face_settle_at_exit(void);
 
 /* The structure of this type in a pNext chain, or NULL. */
 void *face_extension(const void *next, ze_structure_type_t type);

@@ -10,8 +10,9 @@ endif
 level_zero_headers = declare_dependency(compile_args: ['-isystem', level_zero_dir / 'include'])
 level_zero_face = shared_module(
   'ze_simulated',
-  files('device.c', 'event.c', 'list.c', 'memory.c', 'module.c'),
-  dependencies: [sim_dep, level_zero_headers],
+  files('device.c', 'event.c', 'list.c', 'memory.c', 'module.c', 'settle.c'),
+  include_directories: public_includes,
+  dependencies: [sim_dep, level_zero_headers, dl],
   # The loader unloads its drivers at exit, while exit handlers may still release things.
   link_args: '-Wl,-z,nodelete',
 )

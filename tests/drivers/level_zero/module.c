@@ -138,16 +138,16 @@ static ze_result_t face_zeKernelGetProperties(ze_kernel_handle_t handle,
     ENTER();
     const face_kernel *kernel = OBJECT(SIM_FUNCTION, handle);
     const sim_model *model = kernel->device->model;
-    *properties = (ze_kernel_properties_t){
-        .stype = properties->stype,
-        .pNext = properties->pNext,
-        .numKernelArgs = kernel->kernel->parameter_count,
-        .requiredGroupSizeX = kernel->kernel->required_block[0],
-        .requiredGroupSizeY = kernel->kernel->required_block[1],
-        .requiredGroupSizeZ = kernel->kernel->required_block[2],
-        .maxSubgroupSize = model->max_sub_group,
-        .maxNumSubgroups = model->max_block_threads / model->max_sub_group,
-        .localMemSize = (uint32_t)face_shared_bytes(kernel)};
+    *properties =
+        (ze_kernel_properties_t){.stype = properties->stype,
+                                 .pNext = properties->pNext,
+                                 .numKernelArgs = kernel->kernel->parameter_count,
+                                 .requiredGroupSizeX = kernel->kernel->required_block[0],
+                                 .requiredGroupSizeY = kernel->kernel->required_block[1],
+                                 .requiredGroupSizeZ = kernel->kernel->required_block[2],
+                                 .maxSubgroupSize = model->max_sub_group,
+                                 .maxNumSubgroups = model->max_block_threads / model->max_sub_group,
+                                 .localMemSize = (uint32_t)face_shared_bytes(kernel)};
     return ZE_RESULT_SUCCESS;
 }
 
@@ -174,8 +174,9 @@ static ze_result_t face_zeKernelSetArgumentValue(ze_kernel_handle_t handle, uint
     if (index >= kernel->kernel->parameter_count)
         return ZE_RESULT_ERROR_INVALID_ARGUMENT;
     sim_parameter kind = kernel->kernel->parameters[index];
-    SIM_REQUIRE(kind == SIM_POINTER || (kind == SIM_LOCAL) == !value, "argument %u of %s %s a value",
-                index, kernel->kernel->name, value ? "takes no" : "needs");
+    SIM_REQUIRE(kind == SIM_POINTER || (kind == SIM_LOCAL) == !value,
+                "argument %u of %s %s a value", index, kernel->kernel->name,
+                value ? "takes no" : "needs");
     free((void *)kernel->arguments[index].value);
     kernel->arguments[index] = (sim_argument){value ? sim_duplicate(value, bytes) : NULL, bytes};
     kernel->is_set[index] = true;

@@ -1,4 +1,5 @@
-/* The SPIR-V compilers, and the reader on what they make. Usage: PROGRAM...: those that PATH has. */
+/* The SPIR-V compilers, and the reader on what they make. Usage: PROGRAM...: those that PATH has.
+ */
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
-/* yoke inside a program that uses Level Zero itself, on two like GPUs. It runs on one thread, as the
- * validation layer's event checker needs. */
+/* yoke inside a program that uses Level Zero itself, on two like GPUs. It runs on one thread, as
+ * the validation layer's event checker needs. */
 #include <level_zero/ze_api.h>
 
 #include "backends/level_zero/tables.h"
@@ -29,8 +29,8 @@ static int set_up(void **state)
     uint32_t count = 1;
     assert_ze(zeInit(0));
     assert_ze(zeDriverGet(&count, &driver));
-    assert_ze(zeContextCreate(
-        driver, &(ze_context_desc_t){.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC}, &context));
+    assert_ze(zeContextCreate(driver, &(ze_context_desc_t){.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC},
+                              &context));
     assert_ok(yoke_backend_use_context("xpu", driver, context));
     for (int i = 0; i < 2; i++)
         assert_ok(yoke_device_native(i, (void **)&devices[i], NULL));
@@ -120,7 +120,8 @@ TEST(events_order_work_both_ways_between_the_host_and_yoke)
     const ze_event_pool_desc_t one = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, NULL,
                                       ZE_EVENT_POOL_FLAG_HOST_VISIBLE, 1};
     assert_ze(zeEventPoolCreate(context, &one, 0, NULL, &pool));
-    assert_ze(zeEventCreate(pool, &(ze_event_desc_t){.stype = ZE_STRUCTURE_TYPE_EVENT_DESC}, &theirs));
+    assert_ze(
+        zeEventCreate(pool, &(ze_event_desc_t){.stype = ZE_STRUCTURE_TYPE_EVENT_DESC}, &theirs));
     ze_command_list_handle_t list = make_list(context, 1);
 
     assert_ze(zeCommandListAppendMemoryFill(list, x, &seven, 4, 4, theirs, 0, NULL));

@@ -17,8 +17,8 @@ TEST(the_real_loader_has_every_function_and_no_gpu_is_no_failure)
 TEST(a_loader_that_lacks_a_function_is_named_with_it)
 {
     const char *name;
-    assert_fails(YOKE_ERROR_NO_ACCELERATOR, "/libze_loader.so.1 lacks zeDriverGet:",
-                 yoke_accelerator(&name));
+    assert_fails(YOKE_ERROR_NO_ACCELERATOR,
+                 "/libze_loader.so.1 lacks zeDriverGet:", yoke_accelerator(&name));
 }
 
 int main(int argc, char **argv)

@@ -103,7 +103,7 @@ TEST(polling_finds_a_lost_device_and_the_other_goes_on)
     void *memory;
     assert_ok(yoke_stream_create(1, 0, &config.stream));
     assert_ok(yoke_alloc(4, config.stream, &memory));
-    sim_crash_next_kernel(sim_gpu_of(SIM_INTEL), 1);
+    sim_crash_next_kernel(sim_gpu_of(SIM_INTEL), 2); /* the NPU comes first */
     assert_ok(yoke_launch(add, &config, YOKE_ARGS(memory, 1U)));
     for (int i = 0; i < 10000 && !status && !done; i++)
         status = yoke_stream_query(config.stream, &done);
