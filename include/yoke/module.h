@@ -28,8 +28,9 @@ typedef struct yoke_header {
     const char *name, *text;
 } yoke_header;
 
-/* Everything is copied by the call, headers in folders too. `#include "name"` looks beside the
- * including header first; then both forms look in `headers`, and then in `include_folders`. */
+/* `#include "name"` looks beside the including header first; then both forms look in `headers`, and
+ * then in `include_folders`. Everything is copied by the call, headers in folders too, unless C++
+ * has an #include of a macro: then the compiler reads the folders, and nothing is cached. */
 typedef struct yoke_compile_options {
     const char *file_name; /* for the compiler's messages */
     yoke_language language;

@@ -51,6 +51,11 @@ static yoke_status check_targets(const char *const *targets, size_t count, unsig
 static yoke_status fill(yoke_image_set *set, yk_source *source, const char *const *targets,
                         size_t count, unsigned flags)
 {
+    if ((flags & YOKE_IMAGE_SET_WITH_SOURCE) && source->needs_folders)
+        return YK_FAIL(
+            YOKE_ERROR_UNSUPPORTED,
+            "this source cannot be kept in the set: it or one of its headers has an "
+            "#include of a macro, or an #include_next, which only a compiler can follow");
     for (size_t i = 0; i < count; i++)
         YK_TRY(yk_compile(owner_of(targets[i]), &source->records, targets[i], &set->records,
                           &set->warnings, NULL));

@@ -16,14 +16,14 @@ static int read_source(const char *path, char text[YOKE_MAX_SOURCE_BYTES + 2])
     if (file)
         fclose(file);
     if (failed)
-        return compile_complain(COMPILE_FAILED, "cannot read %s: %s", path, strerror(reason));
+        return compile_complain(EXIT_FAILURE, "cannot read %s: %s", path, strerror(reason));
     text[length] = 0;
     if (strlen(text) != length)
-        return compile_complain(COMPILE_FAILED, "%s is UTF-16, or no text at all; save it as UTF-8",
+        return compile_complain(EXIT_FAILURE, "%s is UTF-16, or no text at all; save it as UTF-8",
                                 path);
     if (!length)
-        return compile_complain(COMPILE_FAILED, "%s is empty", path);
-    return COMPILE_OK;
+        return compile_complain(EXIT_FAILURE, "%s is empty", path);
+    return EXIT_SUCCESS;
 }
 
 static int compile_text(const compile_request *request, const char *text)
@@ -31,7 +31,7 @@ static int compile_text(const compile_request *request, const char *text)
     yoke_image_set *set;
     if (yoke_image_set_build(text, &request->options, request->targets.words,
                              request->targets.count, request->set_flags, &set) != YOKE_OK)
-        return compile_complain(COMPILE_FAILED, "%s", yoke_last_error()->message);
+        return compile_complain(EXIT_FAILURE, "%s", yoke_last_error()->message);
     fputs(yoke_image_set_warnings(set), stderr);
     int status = compile_write_outputs(request, set);
     yoke_image_set_destroy(set);
@@ -42,9 +42,9 @@ static int compile_file(const compile_request *request)
 {
     char *text = malloc(YOKE_MAX_SOURCE_BYTES + 2);
     if (!text)
-        return compile_complain(COMPILE_FAILED, "out of memory");
+        return compile_complain(EXIT_FAILURE, "out of memory");
     int status = read_source(request->source, text);
-    if (status == COMPILE_OK)
+    if (status == EXIT_SUCCESS)
         status = compile_text(request, text);
     free(text);
     return status;
@@ -54,9 +54,9 @@ int command_compile(int argc, char **argv)
 {
     compile_request request;
     int status = compile_request_read(argc, argv, &request);
-    if (status == COMPILE_OK && request.wants_help)
+    if (status == EXIT_SUCCESS && request.wants_help)
         fputs(compile_help, stdout);
-    else if (status == COMPILE_OK)
+    else if (status == EXIT_SUCCESS)
         status = compile_file(&request);
     compile_request_free(&request);
     return status;

@@ -76,11 +76,11 @@ static int check_depfile_path(const char *path)
     for (const char *at = path; *at; at++)
         if (iscntrl((unsigned char)*at) || strchr(";|=\\", *at))
             return compile_complain(
-                COMPILE_FAILED,
+                EXIT_FAILURE,
                 "a depfile cannot hold the path \"%s\": rename it to be without "
                 "; | = \\ and control characters",
                 path);
-    return COMPILE_OK;
+    return EXIT_SUCCESS;
 }
 
 static bool is_same_file(const char *one, const char *other)
@@ -95,14 +95,14 @@ static int check_paths(const compile_request *request, const yoke_image_set *set
     const char *path, *depfile = request->depfile;
     for (size_t i = 0; (path = input_at(request, set, i)); i++) {
         if (is_same_file(path, request->output) || (depfile && is_same_file(path, depfile)))
-            return compile_complain(COMPILE_FAILED, "will not write over %s, which is an input",
+            return compile_complain(EXIT_FAILURE, "will not write over %s, which is an input",
                                     path);
-        if (depfile && check_depfile_path(path) != COMPILE_OK)
-            return COMPILE_FAILED;
+        if (depfile && check_depfile_path(path) != EXIT_SUCCESS)
+            return EXIT_FAILURE;
     }
     if (depfile && strcmp(depfile, request->output) == 0)
-        return compile_complain(COMPILE_BAD_USAGE, "--depfile and --output name the same file");
-    return depfile ? check_depfile_path(request->output) : COMPILE_OK;
+        return compile_complain(EXIT_USAGE, "--depfile and --output name the same file");
+    return depfile ? check_depfile_path(request->output) : EXIT_SUCCESS;
 }
 
 static bool fill(FILE *file, writer *contents, const compile_request *request,
@@ -139,7 +139,7 @@ static bool replace(const char *path, writer *contents, const compile_request *r
 int compile_write_outputs(const compile_request *request, const yoke_image_set *set)
 {
     int status = check_paths(request, set);
-    if (status != COMPILE_OK)
+    if (status != EXIT_SUCCESS)
         return status;
     /* The depfile goes first: a build tool takes a new output to mean that all is done. */
     const char *failed = NULL;
@@ -147,6 +147,6 @@ int compile_write_outputs(const compile_request *request, const yoke_image_set *
         failed = request->depfile;
     else if (!replace(request->output, write_images, request, set))
         failed = request->output;
-    return failed ? compile_complain(COMPILE_FAILED, "cannot write %s: %s", failed, strerror(errno))
-                  : COMPILE_OK;
+    return failed ? compile_complain(EXIT_FAILURE, "cannot write %s: %s", failed, strerror(errno))
+                  : EXIT_SUCCESS;
 }

@@ -41,14 +41,14 @@ int compile_complain(int status, const char *format, ...)
     va_start(arguments, format);
     fputs("yoke compile: ", stderr);
     vfprintf(stderr, format, arguments);
-    fputs(status == COMPILE_BAD_USAGE ? "; see `yoke compile --help`\n" : "\n", stderr);
+    fputs(status == EXIT_USAGE ? "; see `yoke compile --help`\n" : "\n", stderr);
     va_end(arguments);
     return status;
 }
 
 static int out_of_memory(void)
 {
-    return compile_complain(COMPILE_FAILED, "out of memory");
+    return compile_complain(EXIT_FAILURE, "out of memory");
 }
 
 static int add_word(word_list *list, const char *word)
@@ -58,7 +58,7 @@ static int add_word(word_list *list, const char *word)
         return out_of_memory();
     list->words = words;
     words[list->count++] = word;
-    return COMPILE_OK;
+    return EXIT_SUCCESS;
 }
 
 static int add_targets(word_list *targets, char *list)
@@ -67,9 +67,9 @@ static int add_targets(word_list *targets, char *list)
         *at = (char)tolower((unsigned char)*at);
     /* CMake puts semicolons between a list's items. */
     for (char *target; (target = strtok_r(list, ",; \t\r\n", &list));)
-        if (add_word(targets, target) != COMPILE_OK)
-            return COMPILE_FAILED;
-    return COMPILE_OK;
+        if (add_word(targets, target) != EXIT_SUCCESS)
+            return EXIT_FAILURE;
+    return EXIT_SUCCESS;
 }
 
 static bool ends_with(const char *path, const char *extension)
@@ -85,16 +85,15 @@ static int choose_language(compile_request *request, const char *name)
         name ? strcasecmp(name, "c++") == 0
              : ends_with(source, ".cu") || ends_with(source, ".hip") || ends_with(source, ".cpp");
     if (name && !is_cpp && strcasecmp(name, "dialect") != 0)
-        return compile_complain(COMPILE_BAD_USAGE, "--language takes dialect or c++, not \"%s\"",
-                                name);
+        return compile_complain(EXIT_USAGE, "--language takes dialect or c++, not \"%s\"", name);
     request->options.language = is_cpp ? YOKE_LANGUAGE_CPP : YOKE_LANGUAGE_DIALECT;
-    return COMPILE_OK;
+    return EXIT_SUCCESS;
 }
 
 static int choose_array_name(compile_request *request, const char *name)
 {
     if (!name && !ends_with(request->output, ".c"))
-        return COMPILE_OK;
+        return EXIT_SUCCESS;
     const char *file = basename(request->output);
     char *chosen;
     int length = name ? asprintf(&chosen, "%s", name)
@@ -106,22 +105,20 @@ static int choose_array_name(compile_request *request, const char *name)
         if (!isalnum((unsigned char)*at))
             *at = '_';
     if (!length || isdigit((unsigned char)*chosen) || (name && strcmp(name, chosen) != 0))
-        return compile_complain(COMPILE_BAD_USAGE,
-                                "\"%s\" is no name for a C array; give one with --name",
+        return compile_complain(EXIT_USAGE, "\"%s\" is no name for a C array; give one with --name",
                                 name ? name : chosen);
-    return COMPILE_OK;
+    return EXIT_SUCCESS;
 }
 
 static int check_request(const compile_request *request)
 {
     if (!request->output || !*request->output)
-        return compile_complain(COMPILE_BAD_USAGE, "name the file to write with --output");
+        return compile_complain(EXIT_USAGE, "name the file to write with --output");
     if (!request->targets.count && !request->set_flags)
-        return compile_complain(COMPILE_BAD_USAGE, "name a target, as in --target sm_90");
+        return compile_complain(EXIT_USAGE, "name a target, as in --target sm_90");
     if (request->raw && (request->targets.count != 1 || request->set_flags))
-        return compile_complain(COMPILE_BAD_USAGE,
-                                "--raw takes exactly one target, and no --with-source");
-    return COMPILE_OK;
+        return compile_complain(EXIT_USAGE, "--raw takes exactly one target, and no --with-source");
+    return EXIT_SUCCESS;
 }
 
 static int fill_options(compile_request *request)
@@ -141,7 +138,7 @@ static int fill_options(compile_request *request)
     options->include_folder_count = request->folders.count;
     options->expressions = request->expressions.words;
     options->expression_count = request->expressions.count;
-    return COMPILE_OK;
+    return EXIT_SUCCESS;
 }
 
 enum { NAME = 256, WITH_SOURCE, RAW, DEPFILE, FAST_MATH, LINE_INFO };
@@ -177,30 +174,30 @@ static int take_option(compile_request *request, int option, const char *word)
         return add_word(&request->expressions, optarg);
     case 'o':
         request->output = optarg;
-        return COMPILE_OK;
+        return EXIT_SUCCESS;
     case DEPFILE:
         request->depfile = optarg;
-        return COMPILE_OK;
+        return EXIT_SUCCESS;
     case WITH_SOURCE:
         request->set_flags |= YOKE_IMAGE_SET_WITH_SOURCE;
-        return COMPILE_OK;
+        return EXIT_SUCCESS;
     case RAW:
         request->raw = true;
-        return COMPILE_OK;
+        return EXIT_SUCCESS;
     case FAST_MATH:
     case LINE_INFO:
         request->options.flags |=
             option == FAST_MATH ? YOKE_COMPILE_FAST_MATH : YOKE_COMPILE_LINE_INFO;
-        return COMPILE_OK;
+        return EXIT_SUCCESS;
     case 'h':
         request->wants_help = true;
-        return COMPILE_OK;
+        return EXIT_SUCCESS;
     case ':':
-        return compile_complain(COMPILE_BAD_USAGE, "%s needs a value", word);
+        return compile_complain(EXIT_USAGE, "%s needs a value", word);
     default:
         return optopt && optopt < NAME && optopt != 'h'
-                   ? compile_complain(COMPILE_BAD_USAGE, "unknown option -%c", optopt)
-                   : compile_complain(COMPILE_BAD_USAGE, "unknown option %s", word);
+                   ? compile_complain(EXIT_USAGE, "unknown option -%c", optopt)
+                   : compile_complain(EXIT_USAGE, "unknown option %s", word);
     }
 }
 
@@ -210,7 +207,7 @@ int compile_request_read(int argc, char **argv, compile_request *request)
     const char *language = NULL, *name = NULL;
     int option, status = add_word(&request->folders, NULL); /* for the source's own */
     optind = 0;
-    while (status == COMPILE_OK &&
+    while (status == EXIT_SUCCESS &&
            (option = getopt_long(argc, argv, ":t:o:D:I:x:e:h", long_options, NULL)) != -1) {
         if (option == 'x')
             language = optarg;
@@ -219,10 +216,10 @@ int compile_request_read(int argc, char **argv, compile_request *request)
         else
             status = take_option(request, option, argv[optind - 1]);
     }
-    if (status != COMPILE_OK || request->wants_help)
+    if (status != EXIT_SUCCESS || request->wants_help)
         return status;
     if (argc - optind != 1)
-        return compile_complain(COMPILE_BAD_USAGE, "name one source file, not %d", argc - optind);
+        return compile_complain(EXIT_USAGE, "name one source file, not %d", argc - optind);
     request->source = argv[optind];
 
     status = check_request(request);

@@ -2,9 +2,11 @@
 #ifndef TOOLS_COMPILE_REQUEST_H
 #define TOOLS_COMPILE_REQUEST_H
 
+#include <stdlib.h>
+
 #include <yoke/image_set.h>
 
-enum { COMPILE_OK, COMPILE_FAILED, COMPILE_BAD_USAGE };
+#include "../commands.h"
 
 typedef struct word_list {
     const char **words;

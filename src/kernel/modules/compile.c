@@ -142,12 +142,17 @@ static void pass_on_warnings(const job *work, yk_buffer *warnings)
 yoke_status yk_compile(const yoke_backend *backend, const yk_buffer *set, const char *target,
                        yk_buffer *images, yk_buffer *warnings, const char **compiler_path)
 {
-    __attribute__((cleanup(job_free))) job work = {0};
-    YK_TRY(job_start(&work, set, target));
-    YK_TRY(job_run(&work, backend));
-    add_results(&work, images);
-    pass_on_warnings(&work, warnings);
+    job work = {0};
+    yoke_status status = job_start(&work, set, target);
+    if (status == YOKE_OK)
+        status = job_run(&work, backend);
+    if (status == YOKE_OK) {
+        add_results(&work, images);
+        pass_on_warnings(&work, warnings);
+        status = yk_buffer_check(images);
+    }
     if (compiler_path)
         *compiler_path = work.compiled.compiler_path;
-    return yk_buffer_check(images);
+    job_free(&work);
+    return status;
 }

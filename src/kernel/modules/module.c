@@ -360,7 +360,8 @@ yoke_status yk_module_wrap(const yk_foreign *foreign, yoke_module **module, yoke
     if (!made)
         return YK_NO_HOST_MEMORY();
     made->foreign = *foreign;
-    kernel_entry *entry = made->kernels = new_kernel(made, "wrapped function");
+    kernel_entry *entry = new_kernel(made, "wrapped function");
+    made->kernels = entry;
     yoke_status status = entry ? YOKE_OK : YK_NO_HOST_MEMORY();
     if (status == YOKE_OK && foreign->native)
         status = yk_module_preload(made, foreign->device);

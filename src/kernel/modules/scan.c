@@ -142,6 +142,10 @@ bool yk_scan_mention(yk_scanner *scanner, yk_mention *mention)
                 read_name(scanner, keyword, mention);
                 return true;
             }
+            if (is_word(keyword, scanner->at, "include_next")) {
+                *mention = (yk_mention){.keyword = keyword};
+                return true;
+            }
         } else if (is_word(token, scanner->at, "__has_include")) {
             scanner->at = past_blanks(scanner->at);
             if (*scanner->at == '(') {

@@ -11,7 +11,7 @@ typedef struct yk_scanner {
 
 typedef struct yk_mention {
     const char *keyword; /* an #include's `include`; NULL for a __has_include */
-    yk_text name;        /* between its quotes or brackets; NULL if a macro gives it */
+    yk_text name;        /* between its quotes or brackets; NULL for a macro or an #include_next */
     bool quoted;
 } yk_mention;
 

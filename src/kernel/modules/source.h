@@ -7,9 +7,10 @@
 #include "kernel/modules/records.h"
 
 typedef struct yk_source {
-    yk_buffer records; /* the text, its headers, expressions and folders */
-    yk_buffer files;   /* each path that was read, and a zero byte */
-    bool reads_more;   /* the compiler may read files that are not among the records */
+    yk_buffer records;  /* the text, its headers, expressions and folders */
+    yk_buffer files;    /* each path that was read, and a zero byte */
+    bool reads_more;    /* the compiler may read files that are not among the records */
+    bool needs_folders; /* it will: C++ with an #include of a macro, or an #include_next */
 } yk_source;
 
 /* `options` may be NULL. `source` arrives zeroed, and is to be freed after a failure too. */
