@@ -1,7 +1,9 @@
+skipper = find_program('sh')
+skip_because = ['-c', 'echo "$0"; exit 77']
+
 pocl_dir = vendor_dir / 'pocl'
 if not fs.is_dir(pocl_dir / 'lib')
-  skip = 'echo "PoCL 7 is missing"; exit 77'
-  test('simulated drivers', find_program('sh'), args: ['-c', skip])
+  test('simulated drivers', skipper, args: skip_because + 'PoCL 7 is missing')
   subdir_done()
 endif
 
@@ -42,6 +44,8 @@ sim_dep = declare_dependency(
 
 sim_env = common_env + {
   'YOKE_TEST_SIMULATED': '1',
+  # Apart from the other tests' images, whose source the compilers' fronts have not seen.
+  'YOKE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache',
   'OCL_ICD_VENDORS': pocl_dir / 'etc/OpenCL/vendors',
   'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
   # Kernels run on the thread that waits, with one build for all block shapes.
@@ -52,4 +56,6 @@ sim_env = common_env + {
 
 # Each face adds its backend's name, and the variables, library folders and targets that it needs.
 faces = []
-subdir('level_zero')
+foreach folder : ['cuda_like', 'cuda', 'hip', 'level_zero']
+  subdir(folder)
+endforeach

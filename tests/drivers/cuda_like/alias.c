@@ -1,0 +1,2 @@
+/* A library that only lends its name: see meson.build. */
+typedef int nothing;
