@@ -6,6 +6,7 @@ For the path that leads to one, run `clang-tidy -p BUILD_FOLDER FILE`.
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,18 +25,20 @@ def main(clang_tidy: str, build: str) -> int:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(folder, "compile_commands.json").write_text(json.dumps([commands[f] for f in files]))
 
-        def passes(file: Path) -> bool:
+        def check(file: Path) -> list[str]:
             # The commands are gcc's, which has warnings that clang lacks.
             command = [clang_tidy, "-p", folder, "--extra-arg=-Wno-unknown-warning-option"]
             result = subprocess.run([*command, file], capture_output=True, text=True)
-            if result.returncode:
-                findings = [line for line in result.stdout.splitlines() if "error: " in line]
-                print("\n".join(findings) or result.stderr, flush=True)
-            return result.returncode == 0
+            if result.returncode == 0:
+                return []
+            lines = result.stdout.splitlines()
+            found = [re.sub(r"^\S*\.\./", "", line) for line in lines if "error: " in line]
+            return found or [f"{file}: {result.stderr}"]
 
-        failures = list(pool.map(passes, files)).count(False)
-    print(f"clang-tidy found faults in {failures} of {len(files)} files")
-    return 1 if failures or not files else 0
+        # A header's findings come up in each file that includes it.
+        findings = sorted({finding for found in pool.map(check, files) for finding in found})
+    print(*findings, f"clang-tidy: {len(findings)} findings in {len(files)} files", sep="\n")
+    return 1 if findings or not files else 0
 
 
 if __name__ == "__main__":
