@@ -19,10 +19,6 @@ int main(int argc, char **argv)
 {
     yoke_device_properties device;
     MUST(yoke_accelerator_prefer("cuda"));
-    if (argc == 3 && strcmp(argv[1], "first-result") == 0) {
-        reach_first_result(argv[2]);
-        return 0;
-    }
     MUST(yoke_device_describe(0, &device));
     driver_start();
     printf("yoke %s on %s. Medians: yoke, then its peer; the speed-up, then its target.\n",

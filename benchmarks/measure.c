@@ -71,6 +71,7 @@ double compare(const comparison *row)
     double ours = median(times[0], rounds), theirs = median(times[1], rounds);
     double scale = ours < 1e5 ? 1 : 1e3;
     print_row(row->work, row->against, ours / scale, theirs / scale, scale == 1 ? "ns" : "us",
-              row->target, theirs >= ours * row->target || ours <= theirs + row->slack);
+              row->target,
+              theirs >= ours * row->target || (row->slack > 0 && ours <= theirs + row->slack));
     return ours;
 }

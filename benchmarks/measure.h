@@ -49,7 +49,4 @@ void measure_copies(void);
 void measure_kernels(void);
 void measure_start_up(void);
 
-/* What a process that measure_start_up has started does. */
-void reach_first_result(const char *side);
-
 #endif

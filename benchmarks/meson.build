@@ -20,6 +20,7 @@ if torch != '' and fs.exists(torch / 'lib/libc10_cuda.so')
       cuda_headers,
       cc.find_library('c10', dirs: torch / 'lib'),
       cc.find_library('c10_cuda', dirs: torch / 'lib'),
+      cc.find_library('torch_cuda', dirs: torch / 'lib'),
       cc.find_library('cudart', dirs: cuda_libraries),
     ],
   )
@@ -50,8 +51,12 @@ executable(
   'traces.c',
   embed_text.process('dialect.kernel', 'plain.cu', 'small.kernel'),
   link_whole: c10_peer,
+  # c10 needs what libtorch_cuda registers when it loads.
+  override_options: ['b_asneeded=false'],
   dependencies: [peer, threads, libm],
 )
+
+executable('first-result', 'first_result.c', embed_text.process('small.kernel'), dependencies: peer)
 
 if is_variable('decoder_sources')
   wraps = []

@@ -16,7 +16,7 @@ def train_transformer(width: int, layers: int, batch: int, length: int) -> None:
     layer = nn.TransformerEncoderLayer(width, width // 64, 4 * width, batch_first=True)
     model = nn.Sequential(
         nn.Embedding(VOCABULARY, width),
-        nn.TransformerEncoder(layer, layers),
+        nn.TransformerEncoder(layer, layers, enable_nested_tensor=False),
         nn.Linear(width, VOCABULARY),
     )
     train(model, torch.randint(VOCABULARY, (batch, length)))

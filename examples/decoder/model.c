@@ -73,7 +73,8 @@ static uint64_t blocks_for(const model *gpt, int rows)
 /* These two take their weights from `*weights`, and move it past them. */
 static void normalise(const model *gpt, float *to, const float *from, const float **weights)
 {
-    launch(gpt, gpt->normalise, 1, 0, YOKE_ARGS(to, from, *weights, gpt->shape.width));
+    launch(gpt, gpt->normalise, (gpt->shape.width + THREADS - 1) / THREADS, 0,
+           YOKE_ARGS(to, from, *weights, gpt->shape.width));
     *weights += 2 * gpt->shape.width;
 }
 

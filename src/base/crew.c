@@ -5,19 +5,21 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/spinlock.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t called = PTHREAD_COND_INITIALIZER;
-static struct {
-    void (*task)(void *context, unsigned hand);
-    void *context;
-    unsigned next_hand, hands;
+typedef struct member {
+    pthread_t thread;
+    bool called;
     cpu_set_t processors;
-} job;
-static unsigned thread_count;
+} member;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t calling = PTHREAD_COND_INITIALIZER;
+static void (*job_task)(void *context, unsigned hand);
+static void *job_context;
+static member members[YK_MOST_HANDS]; /* the first stands for the caller */
+static unsigned member_count = 1;
 static atomic_uint working;
 
 unsigned yk_processor_count(void)
@@ -26,61 +28,86 @@ unsigned yk_processor_count(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
 }
 
-static void *serve(void *unused)
+static void *serve(void *argument)
 {
-    cpu_set_t processors;
-    sched_getaffinity(0, sizeof processors, &processors);
-    for (pthread_mutex_lock(&lock);; pthread_mutex_lock(&lock)) {
-        while (job.next_hand >= job.hands)
-            pthread_cond_wait(&called, &lock);
-        unsigned hand = job.next_hand++;
+    member *self = argument;
+    for (;;) {
+        pthread_mutex_lock(&lock);
+        while (!self->called)
+            pthread_cond_wait(&calling, &lock);
+        self->called = false;
         working++;
         pthread_mutex_unlock(&lock);
-        /* The crew works where the thread that called it may. */
-        if (!CPU_EQUAL(&processors, &job.processors)) {
-            processors = job.processors;
-            sched_setaffinity(0, sizeof processors, &processors);
-        }
-        job.task(job.context, hand);
+        job_task(job_context, (unsigned)(self - members));
         working--;
     }
-    return unused;
+    return NULL;
 }
 
-static bool start_thread(void)
+static bool start_thread(member *self)
 {
     /* The host's signals belong to the host's threads. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool started = pthread_create(&thread, NULL, serve, NULL) == 0;
+    bool started = pthread_create(&self->thread, NULL, serve, self) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started) {
-        pthread_setname_np(thread, "yoke-copy");
-        pthread_detach(thread);
+        pthread_setname_np(self->thread, "yoke-copy");
+        pthread_detach(self->thread);
     }
     return started;
 }
 
+/* Deals the caller's other processors out among the crew. Left to itself, a virtual machine's
+ * scheduler wakes them all on the caller's own, and takes milliseconds to spread them. */
+static void deal_processors(unsigned hands)
+{
+    cpu_set_t allowed, shares[YK_MOST_HANDS] = {0};
+    if (hands < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    int own = sched_getcpu(), total = CPU_COUNT(&allowed);
+    for (int processor = 0, rank = 0; rank < total; processor++) {
+        if (!CPU_ISSET(processor, &allowed))
+            continue;
+        if (processor != own)
+            CPU_SET(processor, &shares[rank % hands]);
+        rank++;
+    }
+    /* The smallest share, which may be empty, goes unused. */
+    unsigned smallest = 0;
+    for (unsigned hand = 1; hand < hands; hand++)
+        if (CPU_COUNT(&shares[hand]) < CPU_COUNT(&shares[smallest]))
+            smallest = hand;
+    for (unsigned hand = 1; hand < hands; hand++) {
+        const cpu_set_t *share = &shares[hand == smallest ? 0 : hand];
+        if (!CPU_EQUAL(share, &members[hand].processors) &&
+            pthread_setaffinity_np(members[hand].thread, sizeof *share, share) == 0)
+            members[hand].processors = *share;
+    }
+}
+
+static void call_members(unsigned hands)
+{
+    pthread_mutex_lock(&lock);
+    for (unsigned hand = 1; hand < member_count; hand++)
+        members[hand].called = hand < hands;
+    pthread_mutex_unlock(&lock);
+}
+
 void yk_crew_run(unsigned hands, void (*task)(void *, unsigned), void *context)
 {
-    while (thread_count + 1 < hands && start_thread())
-        thread_count++;
-    pthread_mutex_lock(&lock);
-    job.task = task;
-    job.context = context;
-    job.next_hand = 1;
-    job.hands = hands;
-    sched_getaffinity(0, sizeof job.processors, &job.processors);
-    pthread_mutex_unlock(&lock);
-    pthread_cond_broadcast(&called);
+    while (member_count < hands && start_thread(&members[member_count]))
+        member_count++;
+    deal_processors(hands < member_count ? hands : member_count);
+    job_task = task;
+    job_context = context;
+    call_members(hands);
+    pthread_cond_broadcast(&calling);
 
     task(context, 0);
 
-    pthread_mutex_lock(&lock);
-    job.hands = 0;
-    pthread_mutex_unlock(&lock);
+    call_members(0);
     for (unsigned rounds = 0; working;)
         yk_back_off(&rounds);
 }

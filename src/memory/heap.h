@@ -101,7 +101,7 @@ static inline yk_block *yk_heap_find(const yk_heap *heap, size_t bytes)
         word = (unsigned)__builtin_ctzll(words);
         larger = heap->filled_bins[word];
     }
-    return heap->bins[word * 64 + (unsigned)__builtin_ctzll(larger)];
+    return yk_heap_best_of(heap->bins[word * 64 + (unsigned)__builtin_ctzll(larger)], bytes);
 }
 
 #endif

@@ -12,10 +12,11 @@ enum {
     MAX_CHAINS = 128,
     SIGHTINGS = 1024,
     REMEMBERED_BYTES = 256,
-    /* Building a node costs about two launches. Once the first credit is spent, a node is built for
-     * every 64 launches at most, so a program that never repeats itself loses 3%. */
-    CREDIT_PER_NODE = 64,
-    MOST_CREDIT = CREDIT_PER_NODE * 4096,
+    /* Each launch earns one credit. Building and destroying a chain costs about two launches a node
+     * and 32 more, so once the first credit is spent, building chains in vain loses 2% at most. */
+    CREDIT_PER_NODE = 100,
+    CREDIT_PER_CHAIN = 16 * CREDIT_PER_NODE,
+    MOST_CREDIT = 4096 * CREDIT_PER_NODE,
 };
 
 /* What a node was last given. A longer command is not remembered, and so always differs. */
@@ -33,13 +34,17 @@ typedef struct chain {
     node nodes[];
 } chain;
 
+typedef struct sighting {
+    uint32_t key, count;
+} sighting;
+
 struct yk_chains {
     int device;
     uint64_t submissions;
-    size_t credit;
+    size_t credit, slots_used;
     uint64_t keys[MAX_CHAINS];
     chain *chains[MAX_CHAINS];
-    uint64_t sightings[SIGHTINGS];
+    sighting sightings[SIGHTINGS];
 };
 
 /* Some commands, and what a chain must be to carry them. */
@@ -155,7 +160,7 @@ static size_t stalest_slot(const yk_chains *chains)
     return stalest;
 }
 
-/* These give a slot, or MAX_CHAINS for none. */
+/* This and find_or_build give a slot, or MAX_CHAINS for none. */
 static size_t build(yk_chains *chains, const run *wanted)
 {
     chain *made = calloc(1, sizeof *made + wanted->length * sizeof(node));
@@ -176,26 +181,35 @@ static size_t build(yk_chains *chains, const run *wanted)
     evict(chains, slot);
     chains->chains[slot] = made;
     chains->keys[slot] = wanted->key;
+    chains->slots_used += slot == chains->slots_used;
     return slot;
+}
+
+/* A short sequence comes again by chance, so it must do so more often. */
+static bool recurs(yk_chains *chains, const run *wanted)
+{
+    /* Either of two places, so that two keys seldom keep pushing each other out. */
+    sighting *seen = &chains->sightings[(wanted->key >> 48) % (SIGHTINGS / 2) * 2];
+    uint32_t key = (uint32_t)(wanted->key >> 16);
+    if (seen[1].key == key) {
+        seen++;
+    } else if (seen[0].key != key) {
+        seen[1] = seen[0];
+        seen[0] = (sighting){key, 0};
+    }
+    return ++seen->count >= (wanted->length < SHORTEST_SHARED ? 4 : 2);
 }
 
 static size_t find_or_build(yk_chains *chains, const run *wanted)
 {
-    for (size_t slot = 0; slot < MAX_CHAINS; slot++)
+    for (size_t slot = 0; slot < chains->slots_used; slot++)
         if (chains->keys[slot] == wanted->key && chains->chains[slot]->length == wanted->length &&
             chains->chains[slot]->starts_early == wanted->starts_early)
             return slot;
-
-    /* Either of two places, so that two keys seldom keep pushing each other out. */
-    uint64_t *seen = &chains->sightings[(wanted->key >> 32) % (SIGHTINGS / 2) * 2];
-    if (seen[0] != wanted->key && seen[1] != wanted->key) {
-        seen[1] = seen[0];
-        seen[0] = wanted->key;
+    size_t price = CREDIT_PER_CHAIN + wanted->length * CREDIT_PER_NODE;
+    if (!recurs(chains, wanted) || chains->credit < price)
         return MAX_CHAINS;
-    }
-    if (chains->credit < wanted->length * CREDIT_PER_NODE)
-        return MAX_CHAINS;
-    chains->credit -= wanted->length * CREDIT_PER_NODE;
+    chains->credit -= price;
     return build(chains, wanted);
 }
 

@@ -11,6 +11,8 @@ enum {
     SMALLEST_COPY = 4 << 20, /* below it, waking the threads costs more than they save */
 };
 
+_Static_assert(YOKE_MAX_COPY_THREADS <= YK_MOST_HANDS, "each thread is a hand");
+
 typedef struct buffer {
     char *memory;
     yk_fence *fence; /* the device is done with it */
