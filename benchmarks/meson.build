@@ -9,9 +9,12 @@ cuda_libraries = [cuda_dir / 'lib64', cuda_dir / 'lib64/stubs']
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_dir / 'include'])
 
 c10_peer = []
+c10_link_args = []
 torch = run_command('python3', files('find_torch.py'), check: false).stdout().strip()
 if torch != '' and fs.exists(torch / 'lib/libc10_cuda.so')
   add_languages('cpp', native: false)
+  # c10 needs what this registers when it loads.
+  c10_link_args = ['-Wl,--no-as-needed', torch / 'lib/libtorch_cuda.so', '-Wl,--as-needed']
   c10_peer = static_library(
     'c10_peer',
     'c10_peer.cpp',
@@ -20,7 +23,6 @@ if torch != '' and fs.exists(torch / 'lib/libc10_cuda.so')
       cuda_headers,
       cc.find_library('c10', dirs: torch / 'lib'),
       cc.find_library('c10_cuda', dirs: torch / 'lib'),
-      cc.find_library('torch_cuda', dirs: torch / 'lib'),
       cc.find_library('cudart', dirs: cuda_libraries),
     ],
   )
@@ -51,8 +53,7 @@ executable(
   'traces.c',
   embed_text.process('dialect.kernel', 'plain.cu', 'small.kernel'),
   link_whole: c10_peer,
-  # c10 needs what libtorch_cuda registers when it loads.
-  override_options: ['b_asneeded=false'],
+  link_args: c10_link_args,
   dependencies: [peer, threads, libm],
 )
 
