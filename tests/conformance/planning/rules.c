@@ -225,7 +225,7 @@ TEST(pointer_device)
         assert_ok(yoke_alloc(sizeof *theirs, stream, (void **)&theirs));
         yoke_status status = tally(YOKE_ARGS(theirs, 0U));
         assert_ok(yoke_free(theirs));
-        /* Peer access that an earlier test enabled cannot be turned off. */
+        /* Level Zero needs no enabling, and what an earlier test enabled cannot be undone. */
         if (may_be_peers && status == YOKE_OK)
             continue;
         assert_refused(rule_of(state), other, here, status);
