@@ -12,7 +12,7 @@
 #include "support/random.h"
 
 enum { CONFIGS = 1200, OCCUPANCIES = 600, SEARCHES = 100 }; /* for each kernel */
-enum { MOST_BLOCKS_RUN = 600000, MAX_KINDS = 64 };
+enum { MOST_BLOCKS_RUN = 600000, MAX_KINDS = 64, MAX_ATTRIBUTES = 6 };
 
 #define MUST(call, explain)                                                                        \
     do {                                                                                           \
@@ -29,6 +29,7 @@ static yoke_device_properties device;
 static uint64_t seed = 1;
 static cudaStream_t stream;
 static __typeof__(cuLaunchKernelEx) *driver_launch;
+static __typeof__(cuOccupancyMaxActiveClusters) *driver_active_clusters;
 static __typeof__(cuFuncSetAttribute) *driver_set_attribute;
 
 typedef struct subject {
@@ -174,15 +175,39 @@ static unsigned driver_attributes(const yoke_launch_config *config, CUlaunchAttr
     return count;
 }
 
+static CUlaunchConfig driver_config(const yoke_launch_config *config, CUlaunchAttribute *list)
+{
+    const yoke_dim *grid = &config->grid, *block = &config->block;
+    return (CUlaunchConfig){grid->x,
+                            grid->y,
+                            grid->z,
+                            block->x,
+                            block->y,
+                            block->z,
+                            config->shared_bytes,
+                            stream,
+                            list,
+                            driver_attributes(config, list)};
+}
+
+/* The driver takes some cooperative grids with more clusters than it says can be resident. */
+static bool has_too_many_clusters(const subject *s, const yoke_launch_config *config)
+{
+    uint64_t size = volume(config->cluster.x ? &config->cluster : &s->properties.required_cluster);
+    yoke_launch_config plain = *config;
+    plain.flags = 0;
+    CUlaunchAttribute attributes[MAX_ATTRIBUTES];
+    CUlaunchConfig launch = driver_config(&plain, attributes);
+    int clusters;
+    return size && !driver_active_clusters(&clusters, s->theirs, &launch) &&
+           volume(&config->grid) > size * (uint64_t)clusters;
+}
+
 /* The driver's code, or 0. A huge grid goes into a graph that is instantiated and never run. */
 static int driver_verdict(const subject *s, const yoke_launch_config *config)
 {
-    CUlaunchAttribute attributes[6];
-    CUlaunchConfig launch = {config->grid.x,       config->grid.y,
-                             config->grid.z,       config->block.x,
-                             config->block.y,      config->block.z,
-                             config->shared_bytes, stream,
-                             attributes,           driver_attributes(config, attributes)};
+    CUlaunchAttribute attributes[MAX_ATTRIBUTES];
+    CUlaunchConfig launch = driver_config(config, attributes);
     void *data = NULL, *arguments[] = {&data};
     if (is_quick(config))
         return (int)driver_launch(&launch, s->theirs, arguments, NULL);
@@ -224,7 +249,7 @@ typedef struct kind {
 } kind;
 
 static struct {
-    int configs, accepted, occupancies, differences;
+    int configs, accepted, occupancies, differences, intended;
     int refusals[64]; /* by rule, where both refuse */
     int kind_count;
     kind kinds[MAX_KINDS];
@@ -256,6 +281,10 @@ static void compare_launch(const subject *s)
     tally.configs++;
     if (status == (driver_code ? YOKE_ERROR_LAUNCH_REFUSED : YOKE_OK)) {
         ++*(status ? &tally.refusals[rule] : &tally.accepted);
+        return;
+    }
+    if (rule == YOKE_RULE_RESIDENT_BLOCKS && has_too_many_clusters(s, &config)) {
+        tally.intended++;
         return;
     }
     tally.differences++;
@@ -379,6 +408,7 @@ int main(int argc, char **argv)
     YOKE(yoke_device_describe(0, &device));
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     find_in_driver("cuLaunchKernelEx", &driver_launch);
+    find_in_driver("cuOccupancyMaxActiveClusters", &driver_active_clusters);
     find_in_driver("cuFuncSetAttribute", &driver_set_attribute);
     for (int i = 0; i < KERNEL_COUNT; i++)
         compare_kernel(&kernels[i]);
@@ -388,6 +418,7 @@ int main(int argc, char **argv)
     for (yoke_rule rule = 0; rule < sizeof tally.refusals / sizeof *tally.refusals; rule++)
         if (tally.refusals[rule])
             printf("  %5d %s\n", tally.refusals[rule], yoke_rule_name(rule));
+    printf("yoke alone refuses %d with more clusters than can be resident\n", tally.intended);
     printf("%d occupancy answers; %d differences in all\n", tally.occupancies, tally.differences);
     return tally.differences || tally.accepted < tally.configs / 10 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
