@@ -11,7 +11,8 @@ foreach backend : backend_names
         'runner': [],
       }
     endforeach
-  else
+  # Real drivers do not start under a sanitizer.
+  elif get_option('b_sanitize') == 'none'
     platforms += platform + {
       'name': backend + ' hardware',
       'description': 'a real GPU',
