@@ -87,6 +87,11 @@ static yoke_status compile(const yoke_backend_source *source, yoke_backend_compi
     }
     option_list options = {0};
     add_option(&options, "--gpu-architecture=%s", source->target);
+    /* yoke has a cache, and NVRTC's own would start the driver. */
+    int major = 0, minor = 0;
+    rtc.version(&major, &minor);
+    if (major * 100 + minor >= 1209)
+        add_option(&options, "--no-cache");
     if (source->flags & YOKE_COMPILE_FAST_MATH)
         add_option(&options, "--use_fast_math");
     if (source->flags & YOKE_COMPILE_LINE_INFO)
