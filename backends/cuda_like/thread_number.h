@@ -4,6 +4,6 @@
 #include <stdint.h>
 
 /* Never 0, and unlike a pthread_t never used again. */
-uint64_t yk_gpu_thread_number(void);
+__attribute__((cold)) uint64_t yk_gpu_thread_number(void);
 
 #endif

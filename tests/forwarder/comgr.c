@@ -109,9 +109,9 @@ amd_comgr_status_t amd_comgr_get_metadata_list_size(node list, size_t *size)
 amd_comgr_status_t amd_comgr_index_list_metadata(node list, size_t index, node *item)
 {
     size_t passed;
-    return make((view){VIEW(list)->kind == KERNELS ? KERNEL : PARAMETER,
-                       walk(VIEW(list), index, &passed)},
-                item);
+    return make(
+        (view){VIEW(list)->kind == KERNELS ? KERNEL : PARAMETER, walk(VIEW(list), index, &passed)},
+        item);
 }
 
 amd_comgr_status_t amd_comgr_get_metadata_string(node word, size_t *size, char *string)

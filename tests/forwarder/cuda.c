@@ -9,9 +9,8 @@ static bool started;
 static void start(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    PFN_cuGetProcAddress_v12000 look_up =
-        __extension__(PFN_cuGetProcAddress_v12000)(library ? dlsym(library, "cuGetProcAddress_v2")
-                                                           : NULL);
+    PFN_cuGetProcAddress_v12000 look_up = __extension__(PFN_cuGetProcAddress_v12000)(
+        library ? dlsym(library, "cuGetProcAddress_v2") : NULL);
     void *address = NULL;
 #define LOOK_UP(field, symbol, version, parameters)                                                \
     if (!look_up ||                                                                                \

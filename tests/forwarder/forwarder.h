@@ -1,6 +1,6 @@
 /* A libamdhip64, libhiprtc and libamd_comgr that forward to CUDA, so that the unchanged HIP backend
- * runs on an NVIDIA GPU. That tests its calls and their order, not AMD's runtime. The libraries need
- * only libc at load time, and can be copied to another machine. */
+ * runs on an NVIDIA GPU. That tests its calls and their order, not AMD's runtime. The libraries
+ * need only libc at load time, and can be copied to another machine. */
 #ifndef TESTS_FORWARDER_FORWARDER_H
 #define TESTS_FORWARDER_FORWARDER_H
 
@@ -43,7 +43,14 @@ int cuda_attribute(CUdevice_attribute attribute);
 
 /* What the compiler makes: enough of an AMD code object for the backend's reader, around a cubin.
  * The description has a line for each kernel: its symbol, then each parameter's offset and size. */
-enum { NOTE_SECTION = 1, DESCRIPTION_SECTION, CUBIN_SECTION, NAME_SECTION, SYMBOL_SECTION, SECTIONS };
+enum {
+    NOTE_SECTION = 1,
+    DESCRIPTION_SECTION,
+    CUBIN_SECTION,
+    NAME_SECTION,
+    SYMBOL_SECTION,
+    SECTIONS
+};
 typedef struct code_object {
     Elf64_Ehdr header;
     Elf64_Shdr sections[SECTIONS];

@@ -50,7 +50,12 @@ hipError_t hipFuncGetAttribute(int *value, hipFunction_attribute attribute, hipF
 hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, hipFunction_t function,
                                                               int threads, size_t shared_bytes)
 {
-    FORWARD(occupancy(blocks, (CUfunction)function, threads, shared_bytes));
+    CUresult result = enter();
+    result = result ? result : cu.occupancy(blocks, (CUfunction)function, threads, shared_bytes);
+    /* An AMD compute unit has no more shared memory than one block may use. */
+    if (result == CUDA_SUCCESS && shared_bytes && (size_t)*blocks > SHARED_BYTES / shared_bytes)
+        *blocks = (int)(SHARED_BYTES / shared_bytes);
+    return answer(result);
 }
 
 #define SHAPE_PARAMETERS                                                                           \
