@@ -52,7 +52,7 @@ static yoke_status read_parameter(reflection *found, size_t which, cl_kernel ker
                                   yoke_failure *failure)
 {
     yk_cpu_signature *signature = &found->signatures[which];
-    const char *name = found->kernels[which].name;
+    const char *name = yk_cpu_source_name(found->kernels[which].name);
     char type[1024];
     cl_kernel_arg_address_qualifier space = 0;
     cl_int code = yk_cl->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
@@ -237,7 +237,7 @@ static bool image_kernels(const void *bytes, size_t size,
     if (yk_cpu_image_read(bytes, size, &image, &failure) != YOKE_OK)
         return false;
     for (yoke_header kernel; yk_cpu_pairs_next(&image.kernels, &kernel);)
-        found(context, kernel.name);
+        found(context, yk_cpu_source_name(kernel.name));
     return true;
 }
 
@@ -246,4 +246,5 @@ const yoke_compiler_table yk_cpu_compiler = {
     .compile = compile,
     .image_fit = image_fit,
     .image_kernels = image_kernels,
+    .variables = (const char *const[]){"POCL_EXTRA_BUILD_FLAGS", NULL},
 };

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cpu.h"
+#include "exit.h"
 #include "image.h"
 #include "program.h"
 #include "signature.h"
@@ -105,33 +106,33 @@ static void describe(cpu_function *function, yoke_backend_function *described)
     };
 }
 
-static const char *find_signature(yk_cpu_pairs kernels, const char *name)
+static bool find_kernel(yk_cpu_pairs kernels, const char *name, yoke_header *kernel)
 {
-    for (yoke_header kernel; yk_cpu_pairs_next(&kernels, &kernel);)
-        if (strcmp(kernel.name, name) == 0)
-            return kernel.text;
-    return NULL;
+    while (yk_cpu_pairs_next(&kernels, kernel))
+        if (strcmp(yk_cpu_source_name(kernel->name), name) == 0)
+            return true;
+    return false;
 }
 
 static yoke_status function_get(void *handle, const char *name, yoke_backend_function *described,
                                 yoke_failure *failure)
 {
     const cpu_module *module = handle;
-    const char *signature = find_signature(module->kernels, name);
-    if (!signature)
+    yoke_header kernel;
+    if (!find_kernel(module->kernels, name, &kernel))
         return yoke_failure_set(failure, YOKE_ERROR_INVALID_ARGUMENT, 0,
                                 "the module has no kernel \"%s\"", name);
     cpu_function *function = malloc(sizeof *function);
     if (!function)
         return yk_cpu_no_host_memory(failure);
     cl_int code;
-    function->kernel = yk_cl->clCreateKernel(module->program, name, &code);
+    function->kernel = yk_cl->clCreateKernel(module->program, kernel.name, &code);
     if (code != CL_SUCCESS) {
         free(function);
         return yk_pocl_check(code, "find a kernel", failure);
     }
     pthread_mutex_init(&function->lock, NULL);
-    yk_cpu_signature_parse(signature, &function->signature);
+    yk_cpu_signature_parse(kernel.text, &function->signature);
     describe(function, described);
     return YOKE_OK;
 }
@@ -178,6 +179,7 @@ static cl_int set_arguments(const cpu_function *function, const yoke_backend_lau
 static yoke_status launch_kernel(void *stream, const yoke_backend_launch *launch,
                                  yoke_failure *failure)
 {
+    YK_TRY(yk_cpu_may_use_llvm(failure));
     size_t threads[3], block[3];
     uint64_t blocks = 1;
     for (int axis = 0; axis < 3; axis++) {

@@ -9,6 +9,7 @@ yoke_sources += files(
   'backend.c',
   'compiler.c',
   'event.c',
+  'exit.c',
   'image.c',
   'launch.c',
   'memory.c',

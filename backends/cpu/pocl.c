@@ -79,10 +79,15 @@ static void start(void)
     start_status = load(&start_failure);
 }
 
+bool yk_pocl_is_inherited(void)
+{
+    return starter && starter != getpid();
+}
+
 yoke_status yk_pocl_start(yoke_failure *failure)
 {
     /* Compiling starts PoCL without starting the core, which would notice a fork itself. */
-    if (starter && starter != getpid())
+    if (yk_pocl_is_inherited())
         return yoke_failure_set(failure, YOKE_ERROR_FORKED, 0,
                                 "this process was forked after PoCL started, and cannot use it");
     pthread_once(&started, start);

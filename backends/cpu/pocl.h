@@ -22,6 +22,9 @@ extern const cl_icd_dispatch *yk_cl;
 /* Loads PoCL at the first call. NO_ACCELERATOR, naming the package, if it cannot. */
 yoke_status yk_pocl_start(yoke_failure *failure);
 
+/* Whether this process was forked after PoCL started, and so lacks its threads. */
+bool yk_pocl_is_inherited(void);
+
 /* OpenCL's result as a status. `doing` follows "PoCL failed to". */
 yoke_status yk_pocl_check(cl_int code, const char *doing, yoke_failure *failure);
 

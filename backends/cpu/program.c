@@ -12,10 +12,14 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "exit.h"
 
 /* With carets on, clang prints "1 error generated" to stderr. PoCL has no option for them, but it
  * splits its own options at spaces and clang's at any blank, so the tab hands this one over. */
 #define OPTIONS "-cl-std=CL1.2 -cl-kernel-arg-info -DYOKE_QUIET_\t-fno-caret-diagnostics"
+
+/* PoCL's macros put this before each name of a built-in function, such as "dot" or "step". */
+#define RENAMED "_cl_"
 
 /* No header can have this name. */
 #define MAIN_FILE "main-source"
@@ -78,10 +82,9 @@ static yoke_status build_folder(const folder *sources, unsigned flags, const cha
         yk_cl->clCreateProgramWithSource(yk_pocl.context, appendix ? 4 : 3, parts, NULL, &code);
     YK_TRY(yk_pocl_check(code, "take the source", failure));
 
-    char options[sizeof OPTIONS + 64];
-    snprintf(options, sizeof options, "%s%s%s", OPTIONS,
-             flags & YOKE_COMPILE_FAST_MATH ? " -cl-unsafe-math-optimizations" : "",
-             flags & YOKE_COMPILE_LINE_INFO ? " -g" : "");
+    /* Line information is left out: with -g, PoCL prints complaints about its own debug data. */
+    const char *options =
+        flags & YOKE_COMPILE_FAST_MATH ? OPTIONS " -cl-unsafe-math-optimizations" : OPTIONS;
     code = yk_cl->clBuildProgram(built, 0, NULL, options, NULL, NULL);
     if (log)
         *log = read_log(built);
@@ -99,6 +102,7 @@ static yoke_status build_folder(const folder *sources, unsigned flags, const cha
 yoke_status yk_cpu_program_build(const yoke_backend_source *source, const char *appendix,
                                  cl_program *program, char **log, yoke_failure *failure)
 {
+    YK_TRY(yk_cpu_may_use_llvm(failure));
     folder sources;
     yoke_status status =
         write_folder(&sources, source)
@@ -109,4 +113,9 @@ yoke_status yk_cpu_program_build(const yoke_backend_source *source, const char *
                   sources.path, strerror(errno));
     remove_folder(&sources, source);
     return status;
+}
+
+const char *yk_cpu_source_name(const char *symbol)
+{
+    return strncmp(symbol, RENAMED, strlen(RENAMED)) == 0 ? symbol + strlen(RENAMED) : symbol;
 }

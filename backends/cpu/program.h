@@ -9,4 +9,7 @@
 yoke_status yk_cpu_program_build(const yoke_backend_source *source, const char *appendix,
                                  cl_program *program, char **log, yoke_failure *failure);
 
+/* What the source calls the kernel that PoCL calls `symbol`. */
+const char *yk_cpu_source_name(const char *symbol);
+
 #endif

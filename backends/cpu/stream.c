@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/list.h"
 
 /* PoCL starts a command as soon as it can, so nothing here needs clFlush. */
 struct yk_cpu_stream {
@@ -13,7 +14,11 @@ struct yk_cpu_stream {
     atomic_bool shared; /* others know the queue, so work may follow `last` */
     pthread_mutex_t lock;
     cl_event last; /* of our latest command, or NULL */
+    yk_link link;
 };
+
+static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
+static yk_link streams = YK_LIST_INIT(streams);
 
 /* ---- Queueing ---- */
 
@@ -112,6 +117,20 @@ static cl_event retain_last(yk_cpu_stream *stream)
         yk_cl->clRetainEvent(last);
     pthread_mutex_unlock(&stream->lock);
     return last;
+}
+
+bool yk_cpu_any_stream_is_busy(void)
+{
+    bool busy = false;
+    pthread_mutex_lock(&streams_lock);
+    YK_LIST_EACH (link, &streams) {
+        yk_cpu_stream *stream = YK_CONTAINER(link, yk_cpu_stream, link);
+        pthread_mutex_lock(&stream->lock);
+        busy = busy || (stream->last && progress(stream->last) > CL_COMPLETE);
+        pthread_mutex_unlock(&stream->lock);
+    }
+    pthread_mutex_unlock(&streams_lock);
+    return busy;
 }
 
 yoke_status yk_cpu_stream_query(void *handle, bool *done, yoke_failure *failure)
@@ -220,6 +239,9 @@ static yoke_status make_stream(cl_command_queue queue, bool adopted, void **hand
         return yk_cpu_no_host_memory(failure);
     *stream = (yk_cpu_stream){
         .queue = queue, .adopted = adopted, .shared = adopted, .lock = PTHREAD_MUTEX_INITIALIZER};
+    pthread_mutex_lock(&streams_lock);
+    yk_list_append(&streams, &stream->link);
+    pthread_mutex_unlock(&streams_lock);
     *handle = stream;
     return YOKE_OK;
 }
@@ -258,6 +280,9 @@ yoke_status yk_cpu_stream_adopt(int device, void *native, void **handle, yoke_fa
 void yk_cpu_stream_destroy(void *handle)
 {
     yk_cpu_stream *stream = handle;
+    pthread_mutex_lock(&streams_lock);
+    yk_list_remove(&stream->link);
+    pthread_mutex_unlock(&streams_lock);
     if (stream->last)
         yk_cl->clReleaseEvent(stream->last);
     if (!stream->adopted)

@@ -18,6 +18,9 @@ yoke_status yk_cpu_stream_run(yk_cpu_stream *stream, void (*function)(void *), c
 yoke_status yk_cpu_stream_mark(yk_cpu_stream *stream, cl_event *marker, yoke_failure *failure);
 yoke_status yk_cpu_stream_wait(yk_cpu_stream *stream, cl_event event, yoke_failure *failure);
 
+/* Of the work that yoke queued. */
+bool yk_cpu_any_stream_is_busy(void);
+
 /* Both release `event`. */
 yoke_status yk_cpu_poll(cl_event event, bool *done, yoke_failure *failure);
 yoke_status yk_cpu_await(cl_event event, yoke_failure *failure);
