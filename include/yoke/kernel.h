@@ -33,7 +33,9 @@
 #define YOKE_TARGET_IN_RANGE(vendor, lowest, highest)                                              \
     (vendor##_NUMBER_() == YOKE_TARGET_VENDOR_ && YOKE_TARGET_CAPABILITY + 1 > (lowest) &&         \
      ((highest) == YOKE_NO_BOUND ||                                                                \
-      (YOKE_TARGET_CAPABILITY != 0 && YOKE_TARGET_CAPABILITY <= (highest))))
+      (YOKE_CAPABILITY_KNOWN_ && YOKE_TARGET_CAPABILITY <= (highest))))
+#define YOKE_CAPABILITY_KNOWN_                                                                     \
+    (YOKE_TARGET_CAPABILITY != 0 || YOKE_TARGET_VENDOR_ == YOKE_VENDOR_CPU_NUMBER_())
 
 /* Called, so that a misspelt vendor is an error in #if and not a zero. */
 #define YOKE_VENDOR_OTHER_NUMBER_() 0
@@ -324,6 +326,9 @@ YOKE_OVERLOAD_ uint16_t yoke_float_to_half(float value)
 {
     return __builtin_bit_cast(uint16_t, (_Float16)value);
 }
+
+/* HIP would work this out in double. A template, so as to yield to any overload that it gains. */
+template <class = void> __device__ __forceinline__ float rsqrt(float value) { return rsqrtf(value); }
 
 YOKE_OVERLOAD_ uint32_t yoke_sub_group_size() { return warpSize; }
 YOKE_OVERLOAD_ void yoke_sub_group_barrier()
