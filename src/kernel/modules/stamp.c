@@ -1,6 +1,7 @@
 #include "kernel/modules/stamp.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* How many libraries the process had before yoke first compiled. */
 static atomic_size_t hosts_libraries;
@@ -37,6 +39,18 @@ void yk_stamp_backend(yk_hash *key, const yoke_backend *backend)
     yk_hash_add_text(key, secure_getenv("LD_LIBRARY_PATH"));
     for (const char *const *name = backend->compiler->variables; name && *name; name++)
         yk_hash_add_text(key, getenv(*name));
+}
+
+/* By its contents, since a GPU container makes it anew at each start. */
+static void add_loaders_cache(yk_hash *hash)
+{
+    int file = open("/etc/ld.so.cache", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    char block[8192];
+    for (ssize_t got; (got = read(file, block, sizeof block)) > 0;)
+        yk_hash_add(hash, block, (size_t)got);
+    close(file);
 }
 
 /* Each file of this name in the folders that our dlopen searches. */
@@ -95,7 +109,7 @@ bool yk_stamp_take(const char *compiler_path, yk_stamp *stamp)
     dl_iterate_phdr(count_library, &count);
     *stamp = (yk_stamp){.mapped = count.matches,
                         .was_searched_for = count.first_match > hosts_libraries};
-    add_file(&stamp->files, "/etc/ld.so.cache");
+    add_loaders_cache(&stamp->files);
     return add_file(&stamp->files, compiler_path) && add_namesakes(&stamp->files, name);
 }
 
