@@ -10,6 +10,8 @@
 /* Without the first, offsets into an allocation wrap at 4 GB; without the second, the driver keeps
  * the addresses of variables to itself. */
 #define BUILD_FLAGS "-ze-opt-greater-than-4GB-buffer-required -ze-take-global-address"
+/* SPIR-V cannot ask for this itself. */
+#define EXACT_BUILD_FLAGS BUILD_FLAGS " -ze-fp32-correctly-rounded-divide-sqrt"
 #define SHARED_GRANULE 1024
 
 typedef struct module_state {
@@ -43,14 +45,15 @@ static void add_build_log(ze_module_build_log_handle_t log, yoke_status status,
 static yoke_status build(module_state *module, const void *image, size_t bytes,
                          yoke_failure *failure)
 {
+    YK_TRY(yk_ze_need_context(failure));
+    YK_TRY(yk_spirv_read(image, bytes, &module->spirv, failure));
+    const char *flags = module->spirv.fast_maths ? BUILD_FLAGS : EXACT_BUILD_FLAGS;
     const ze_module_desc_t description = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                           .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                           .inputSize = bytes,
                                           .pInputModule = image,
-                                          .pBuildFlags = BUILD_FLAGS};
+                                          .pBuildFlags = flags};
     ze_module_build_log_handle_t log = NULL;
-    YK_TRY(yk_ze_need_context(failure));
-    YK_TRY(yk_spirv_read(image, bytes, &module->spirv, failure));
     yoke_status status = YK_ZE(zeModuleCreate, yk_ze.context, yk_ze.devices[module->device].handle,
                                &description, &module->handle, &log);
     if (status && log)
@@ -257,14 +260,30 @@ static yoke_status function_resident_blocks(const yoke_backend_launch *launch, u
     return status;
 }
 
+static yoke_status check_device_grid(const yoke_backend_attributes *attributes,
+                                     yoke_failure *failure)
+{
+    ze_memory_allocation_properties_t memory = {.stype =
+                                                    ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+    if (attributes->cooperative)
+        return YK_ZE_REFUSE(YOKE_ERROR_UNSUPPORTED,
+                            "Level Zero has no cooperative launch with a grid in device memory");
+    /* Intel's driver would take any other, and launch with whatever its registers hold. */
+    YK_TRY(YK_ZE(zeMemGetAllocProperties, yk_ze.context, attributes->device_grid, &memory, NULL));
+    if (memory.type == ZE_MEMORY_TYPE_UNKNOWN)
+        return YK_ZE_REFUSE(YOKE_ERROR_UNSUPPORTED,
+                            "Level Zero reads a grid only from memory that it allocated, and not "
+                            "from ordinary or registered memory");
+    return YOKE_OK;
+}
+
 static yoke_status append_launch(yk_ze_stream *stream, ze_kernel_handle_t kernel,
                                  const yoke_backend_launch *launch, yoke_failure *failure)
 {
     const yoke_backend_attributes *attributes = launch->attributes;
     const ze_group_count_t grid = {launch->grid[0], launch->grid[1], launch->grid[2]};
-    if (attributes && attributes->cooperative && attributes->device_grid)
-        return YK_ZE_REFUSE(YOKE_ERROR_UNSUPPORTED,
-                            "Level Zero has no cooperative launch with a grid in device memory");
+    if (attributes && attributes->device_grid)
+        YK_TRY(check_device_grid(attributes, failure));
     YK_TRY(yk_ze_stream_order(stream, failure));
     if (attributes && attributes->device_grid)
         return YK_ZE(zeCommandListAppendLaunchKernelIndirect, stream->list, kernel,

@@ -223,6 +223,11 @@ static yoke_status copy_memory(void *handle, const yoke_backend_copy *copy, yoke
     if (!can_reach(stream->device, copy->to_place) || !can_reach(stream->device, copy->from_place))
         return YK_ZE_REFUSE(YOKE_ERROR_UNSUPPORTED, "device %d has no link to the other device",
                             stream->device);
+    /* The driver may do such a copy on this thread, and would wait for the stream under its lock.
+     */
+    if (copy->to_place.space == YOKE_SPACE_ORDINARY ||
+        copy->from_place.space == YOKE_SPACE_ORDINARY)
+        YK_TRY(yk_ze_guard_table.stream_synchronize(stream, failure));
     pthread_mutex_lock(&stream->lock);
     yoke_status status = append_rows(stream, copy, failure);
     pthread_mutex_unlock(&stream->lock);

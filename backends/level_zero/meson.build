@@ -10,6 +10,7 @@ yoke_sources += files(
   'memory.c',
   'signal.c',
   'spirv.c',
+  'spirv_kernel.c',
   'stream.c',
   'workshop.c',
 )

@@ -10,6 +10,7 @@ typedef struct yk_spirv {
     uint32_t declarations_end; /* the word at which the first function starts */
     struct yk_spirv_id *ids;
     const char *undefined; /* a function that is imported and is no built-in one, or NULL */
+    bool fast_maths;
 } yk_spirv;
 
 typedef struct yk_spirv_kernel {

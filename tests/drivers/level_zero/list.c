@@ -213,8 +213,9 @@ static ze_result_t append_launch(face_list *list, const face_kernel *kernel,
                          .arguments = kernel->arguments,
                          .device_grid = indirect ? &grid->groupCountX : NULL};
     memcpy(launch.block, kernel->block, sizeof launch.block);
+    const sim_allocation *home = sim_locate(GPU, grid);
     if (indirect)
-        SIM_REQUIRE(sim_locate(GPU, grid), "a grid is read from ordinary memory");
+        SIM_REQUIRE(home && home->space != SIM_REGISTERED, "a grid lies in the host's own memory");
     else
         memcpy(launch.grid, grid, sizeof launch.grid);
     for (int axis = 0; axis < 3; axis++)

@@ -253,6 +253,11 @@ TEST(fast_maths_and_line_information_each_change_the_image)
         assert_int_equal(compile(sample_text, flags[i], &compiled), YOKE_OK);
         assert_true(compiled.bytes != sample.bytes ||
                     memcmp(compiled.image, sample.image, sample.bytes) != 0);
+        yk_spirv changed;
+        assert_int_equal(yk_spirv_read(compiled.image, compiled.bytes, &changed, &failure),
+                         YOKE_OK);
+        assert_int_equal(changed.fast_maths, flags[i] == YOKE_COMPILE_FAST_MATH);
+        yk_spirv_release(&changed);
         release(&compiled);
     }
 }

@@ -257,6 +257,19 @@ TEST(a_grid_in_device_memory_is_read_without_a_wait)
     assert_memory_equal(x, ((int[]){1, 1, 1, 0}), 16);
 }
 
+TEST(a_grid_in_registered_memory_is_refused)
+{
+    static uint32_t grid[3] = {1, 1, 1};
+    const yoke_launch_config config = {.block = YOKE_DIM(1), .device_grid = grid};
+    if (!yk_ze_memory_table.host_register) {
+        assert_fails(YOKE_ERROR_UNSUPPORTED, "", yoke_host_register(grid, sizeof grid));
+        return;
+    }
+    assert_ok(yoke_host_register(grid, sizeof grid));
+    assert_fails(YOKE_ERROR_UNSUPPORTED, "registered", yoke_launch(add, &config, YOKE_ARGS(x, 1)));
+    assert_ok(yoke_host_unregister(grid));
+}
+
 TEST(the_hosts_kernel_launches_with_its_argument_count_checked)
 {
     ze_module_handle_t native_module;
@@ -304,6 +317,7 @@ int main(void)
         cmocka_unit_test(an_allocation_and_a_pitch_may_pass_4_gb),
         cmocka_unit_test(all_the_dynamic_shared_memory_that_the_rules_allow_fits_beside_the_static),
         cmocka_unit_test(a_grid_in_device_memory_is_read_without_a_wait),
+        cmocka_unit_test(a_grid_in_registered_memory_is_refused),
         cmocka_unit_test(the_hosts_kernel_launches_with_its_argument_count_checked),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
