@@ -24,7 +24,7 @@ typedef struct function_state {
     ze_kernel_handle_t handle;
     /* Arguments and group size are state of the handle, from setting them until the append. */
     pthread_mutex_t lock;
-    yk_spirv_kernel kernel; /* zero if adopted */
+    yk_spirv_kernel kernel; /* if adopted, the little that the driver tells */
     int device;
     bool adopted;
     uint32_t sub_group;
@@ -125,7 +125,11 @@ static yoke_status describe(function_state *function, yoke_backend_function *des
                      ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED));
 
     yk_spirv_kernel *kernel = &function->kernel;
+    uint32_t *required = kernel->required_block;
     if (function->adopted) {
+        required[0] = built.requiredGroupSizeX;
+        required[1] = built.requiredGroupSizeY;
+        required[2] = built.requiredGroupSizeZ;
         kernel->parameter_count = built.numKernelArgs;
         kernel->parameters = calloc(built.numKernelArgs + (size_t)1, sizeof *kernel->parameters);
         if (!kernel->parameters)
@@ -139,16 +143,15 @@ static yoke_status describe(function_state *function, yoke_backend_function *des
     if (kernel->hinted_threads && (!threads || kernel->hinted_threads < threads))
         threads = kernel->hinted_threads;
 
-    described->properties = (yoke_kernel_properties){
-        .max_block_threads = threads,
-        .stack_bytes = built.privateMemSize / function->sub_group,
-        .shared_bytes = function->shared_bytes,
-        .sub_group = built.maxSubgroupSize,
-        .argument_bytes = kernel->argument_bytes,
-        .required_block = {built.requiredGroupSizeX, built.requiredGroupSizeY,
-                           built.requiredGroupSizeZ},
-        .parameter_count = kernel->parameter_count,
-        .parameters_known = true};
+    described->properties =
+        (yoke_kernel_properties){.max_block_threads = threads,
+                                 .stack_bytes = built.privateMemSize / function->sub_group,
+                                 .shared_bytes = function->shared_bytes,
+                                 .sub_group = built.maxSubgroupSize,
+                                 .argument_bytes = kernel->argument_bytes,
+                                 .required_block = {required[0], required[1], required[2]},
+                                 .parameter_count = kernel->parameter_count,
+                                 .parameters_known = true};
     described->parameters = kernel->parameters;
     described->ready_shared_bytes = yk_ze.devices[function->device].properties.max_shared_bytes;
     described->handle = function;

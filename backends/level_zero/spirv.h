@@ -18,7 +18,7 @@ typedef struct yk_spirv_kernel {
     yoke_parameter *parameters; /* the caller frees them */
     bool takes_dynamic_shared;
     uint64_t argument_bytes, shared_bytes;
-    uint32_t required_block[3], required_sub_group; /* zero for none */
+    uint32_t required_block[3]; /* zero for none */
     uint64_t hinted_threads;
 } yk_spirv_kernel;
 

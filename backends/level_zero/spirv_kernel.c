@@ -147,8 +147,6 @@ static void read_modes(const yk_spirv *spirv, uint32_t function, yk_spirv_kernel
             kernel->required_block[axis] = word(each, 3 + axis);
         if (word(each, 2) == MODE_LOCAL_SIZE_HINT)
             kernel->hinted_threads = (uint64_t)word(each, 3) * word(each, 4) * word(each, 5);
-        if (word(each, 2) == MODE_SUB_GROUP_SIZE)
-            kernel->required_sub_group = word(each, 3);
     }
 }
 
