@@ -26,18 +26,21 @@ if not is_variable('level_zero_platform')
   subdir_done()
 endif
 
-test(
-  'level_zero with the real loader and no GPU',
-  loader_test,
-  args: 'real',
-  # The mask hides a GPU that the machine may have.
-  env: {
-    'YOKE_BACKEND': 'level_zero',
-    'LD_LIBRARY_PATH': level_zero_dir / 'lib',
-    'ZE_AFFINITY_MASK': '999',
-  },
-  suite: 'level_zero',
-)
+# The loader opens real drivers with RTLD_DEEPBIND, which sanitizers refuse.
+if get_option('b_sanitize') == 'none'
+  test(
+    'level_zero with the real loader and no GPU',
+    loader_test,
+    args: 'real',
+    # The mask hides a GPU that the machine may have.
+    env: {
+      'YOKE_BACKEND': 'level_zero',
+      'LD_LIBRARY_PATH': level_zero_dir / 'lib',
+      'ZE_AFFINITY_MASK': '999',
+    },
+    suite: 'level_zero',
+  )
+endif
 
 host_test = executable(
   'level-zero-host',
