@@ -23,11 +23,13 @@ void suite_add(suite_group *group);
         suite_add(&group);                                                                         \
     }
 
+void suite_note_skip(const char *reason);
+
 /* Skips the test, saying why, where the hardware or its vendor lacks what it needs. */
 #define skip_unless(condition, reason)                                                             \
     do {                                                                                           \
         if (!(condition)) {                                                                        \
-            print_message("skipped: %s\n", reason);                                                \
+            suite_note_skip(reason);                                                               \
             skip();                                                                                \
             return;                                                                                \
         }                                                                                          \
