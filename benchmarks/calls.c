@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "c10_peer.h"
 #include "program.h"
 
@@ -12,7 +14,7 @@
         }                                                                                          \
     }
 
-static yoke_stream *wrapped, *stream;
+static yoke_stream *wrapped, *used, *stream;
 static yoke_event *event, *timed[2];
 static yoke_guard guard;
 static CUevent native_event, native_timed[2];
@@ -29,7 +31,7 @@ REPEAT(device_guards, MUST(yoke_guard_device(&guard, 0)); yoke_guard_leave(&guar
 REPEAT(stream_guards, MUST(yoke_guard_stream(&guard, ours.stream)); yoke_guard_leave(&guard))
 REPEAT(two_context_reads, cuCtxGetCurrent(&context); cuCtxGetCurrent(&context))
 
-/* On a wrapped stream, where yoke cannot know that nothing new is there and must really record. */
+/* On a wrapped stream, which costs yoke the most. */
 REPEAT(events, yoke_event *made; MUST(yoke_event_create(0, &made));
        MUST(yoke_event_record(made, wrapped)); yoke_event_destroy(made))
 
@@ -39,14 +41,14 @@ REPEAT(set_device, MUST(yoke_device_set(0)))
 REPEAT(driver_set_device, MUST(cuCtxSetCurrent(context)))
 REPEAT(wait_device, MUST(yoke_device_synchronize(0)))
 REPEAT(driver_wait_device, MUST(cuCtxSynchronize()))
-REPEAT(wait_stream, MUST(yoke_stream_synchronize(wrapped)))
+REPEAT(wait_stream, MUST(yoke_stream_synchronize(used)))
 REPEAT(driver_wait_stream, MUST(cuStreamSynchronize(native)))
-REPEAT(query_stream, MUST(yoke_stream_query(wrapped, &done)))
+REPEAT(query_stream, MUST(yoke_stream_query(used, &done)))
 REPEAT(driver_query_stream, MUST(cuStreamQuery(native)))
 REPEAT(make_stream, MUST(yoke_stream_create(0, 0, &stream)); yoke_stream_destroy(stream))
 REPEAT(driver_make_stream, native_stream = driver_stream(); MUST(cuStreamDestroy(native_stream)))
 REPEAT(wrap_stream, MUST(yoke_stream_wrap(0, theirs.stream, &stream)); yoke_stream_destroy(stream))
-REPEAT(record, MUST(yoke_event_record(event, wrapped)))
+REPEAT(record, MUST(yoke_event_record(event, used)))
 REPEAT(driver_record, MUST(cuEventRecord(native_event, native)))
 REPEAT(record_and_query, record(1); MUST(yoke_event_query(event, &done)))
 REPEAT(driver_record_and_query, driver_record(1); cuEventQuery(native_event))
@@ -54,7 +56,7 @@ REPEAT(record_and_wait, record(1); MUST(yoke_event_synchronize(event)))
 REPEAT(driver_record_and_wait, driver_record(1); MUST(cuEventSynchronize(native_event)))
 REPEAT(hold_up, record(1); MUST(yoke_stream_wait(ours.stream, event)))
 REPEAT(driver_hold_up, driver_record(1); MUST(cuStreamWaitEvent(theirs.stream, native_event, 0)))
-REPEAT(time_span, MUST(yoke_event_record(timed[0], wrapped)); MUST(yoke_event_record(timed[1], wrapped));
+REPEAT(time_span, MUST(yoke_event_record(timed[0], used)); MUST(yoke_event_record(timed[1], used));
        MUST(yoke_event_elapsed(timed[0], timed[1], &elapsed)))
 REPEAT(driver_time_span, MUST(cuEventRecord(native_timed[0], native)); MUST(cuEventRecord(native_timed[1], native));
        MUST(cuEventSynchronize(native_timed[1])); MUST(cuEventElapsedTime(&native_elapsed, native_timed[0], native_timed[1])))
@@ -87,12 +89,8 @@ static const struct {
     work_function *yoke, *peer;
     size_t count;
 } replacements[] = {
-    {"get device", "cuCtxGetDevice", get_device, driver_get_device, 50000},
-    {"set device", "cuCtxSetCurrent", set_device, driver_set_device, 50000},
-    {"synchronise an idle device", "cuCtxSynchronize", wait_device, driver_wait_device, 500},
     {"synchronise an idle stream", "cuStreamSynchronize", wait_stream, driver_wait_stream, 2000},
     {"query an idle stream", "cuStreamQuery", query_stream, driver_query_stream, 2000},
-    {"stream create and destroy", "cuStreamCreate, Destroy", make_stream, driver_make_stream, 100},
     {"event record", "cuEventRecord", record, driver_record, 2000},
     {"event record and query", "with cuEventQuery", record_and_query, driver_record_and_query,
      2000},
@@ -100,6 +98,10 @@ static const struct {
      driver_record_and_wait, 2000},
     {"event record and stream wait", "with cuStreamWaitEvent", hold_up, driver_hold_up, 2000},
     {"two timing events, elapsed", "cuEventElapsedTime", time_span, driver_time_span, 100},
+    {"get device", "cuCtxGetDevice", get_device, driver_get_device, 50000},
+    {"set device", "cuCtxSetCurrent", set_device, driver_set_device, 50000},
+    {"synchronise an idle device", "cuCtxSynchronize", wait_device, driver_wait_device, 500},
+    {"stream create and destroy", "cuStreamCreate, Destroy", make_stream, driver_make_stream, 100},
     {"fill 4 KiB", "cuMemsetD32Async", fill, driver_fill, 400},
     {"copy 4 KiB on the device", "cuMemcpyDtoDAsync", copy, driver_copy, 400},
     {"device of yoke's pointer", "cuPointerGetAttribute", own_pointer, driver_pointer, 20000},
@@ -107,6 +109,17 @@ static const struct {
      20000},
     {"free and total memory", "cuMemGetInfo", available, driver_available, 20},
 };
+
+/* The first few rows use the stream `used`. */
+enum { ON_ANY_STREAM = 7 };
+
+static void compare_replacements(size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        compare(&(comparison){replacements[i].work, replacements[i].against, replacements[i].yoke,
+                              replacements[i].peer, replacements[i].count, WITHIN_BOUNDS,
+                              .tidy = settle, .rounds = 41});
+}
 
 void measure_calls(void)
 {
@@ -123,9 +136,11 @@ void measure_calls(void)
     }
     for (size_t i = 0; i < COUNT(rows); i++)
         compare(&rows[i]);
-    for (size_t i = 0; i < COUNT(replacements); i++)
-        compare(&(comparison){replacements[i].work, replacements[i].against, replacements[i].yoke,
-                              replacements[i].peer, replacements[i].count, WITHIN_BOUNDS,
-                              .tidy = settle, .rounds = 41});
+    MUST(yoke_stream_create(0, 0, &used));
+    compare_replacements(COUNT(replacements));
+    yoke_stream_destroy(used);
+    printf("on a wrapped stream\n");
+    used = wrapped;
+    compare_replacements(ON_ANY_STREAM);
     yoke_stream_destroy(wrapped);
 }

@@ -17,7 +17,7 @@ from torch.nn import functional
 
 TOKENS = 127
 ROUNDS = 5
-SHAPES = {"launch-bound": (12, 4, 128, 1024, 256), "GPT-2 small": (12, 12, 768, 50257, 1024)}
+SHAPES = {"launch-bound": (12, 4, 64, 1024, 256), "GPT-2 small": (12, 12, 768, 50257, 1024)}
 
 
 class Model:
@@ -27,16 +27,15 @@ class Model:
         def norm() -> list[torch.Tensor]:
             return [1 + torch.randn(width) / 10, torch.randn(width) / 10]
 
-        def linear(rows: int, columns: int) -> list[torch.Tensor]:
+        def linear(high: int, wide: int) -> list[torch.Tensor]:
+            rows, columns = high * width, wide * width
             return [torch.randn(rows, columns) / math.sqrt(columns), torch.randn(rows) / 10]
 
         self.shape = (layers, heads, width, vocabulary, context)
         self.words, self.places = torch.randn(vocabulary, width) / 10, torch.randn(context, width)
         self.last_norm = norm()
-        attention, wide = (3 * width, width), 4 * width
         self.layers = [
-            [norm(), linear(*attention), linear(width, width)]
-            + [norm(), linear(wide, width), linear(width, wide)]
+            [norm(), linear(3, 1), linear(1, 1), norm(), linear(4, 1), linear(1, 4)]
             for _ in range(layers)
         ]
         self.cache = torch.zeros(layers, 2, 1, heads, TOKENS + 1, width // heads)
@@ -59,7 +58,9 @@ class Model:
         mask = None
         if known_position is None:
             mask = torch.where(self.all_places <= self.position, 0.0, -math.inf)[None]
-        for (norm_1, qkv, out, norm_2, up, down), cache in zip(self.layers, self.cache):
+        for (norm_1, qkv, out, norm_2, up, down), cache in zip(
+            self.layers, self.cache, strict=True
+        ):
             new = functional.linear(functional.layer_norm(state, [width], *norm_1), *qkv)
             new = new.view(3, 1, heads, 1, width // heads)
             cache.index_copy_(3, self.position, new[1:])

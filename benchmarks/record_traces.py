@@ -1,4 +1,4 @@
-"""Records what PyTorch allocates and frees on a GPU, for traces.c. Usage: record_traces.py FOLDER"""
+"""Records what PyTorch allocates and frees on a GPU, for traces.c, into the folder given."""
 
 import sys
 from collections.abc import Callable
@@ -24,7 +24,7 @@ def train_transformer(width: int, layers: int, batch: int, length: int) -> None:
 
 def train_convolutions() -> None:
     stages = []
-    for before, after in zip((3, 48, 96, 192), (48, 96, 192, 384)):
+    for before, after in zip((3, 48, 96, 192), (48, 96, 192, 384), strict=True):
         stages += [nn.Conv2d(before, after, 3, 2), nn.BatchNorm2d(after), nn.ReLU()]
         stages += [nn.Conv2d(after, after, 3), nn.BatchNorm2d(after), nn.ReLU()]
     train(nn.Sequential(*stages), torch.randn(48, 3, 200, 200))
@@ -47,9 +47,11 @@ def decode(width: int, layers: int, batch: int, prompt: int, tokens: int) -> Non
     caches = [[torch.zeros(batch, heads, 0, 64)] * 2 for _ in range(layers)]
     for length in [prompt] + [1] * tokens:
         state = torch.randn(batch, length, width)
-        for (attention, expansion), cache in zip(weights, caches):
-            query, *new = (state @ attention).view(batch, length, 3, heads, 64).permute(2, 0, 3, 1, 4)
-            cache[:] = [torch.cat(pair, 2) for pair in zip(cache, new)]
+        for (attention, expansion), cache in zip(weights, caches, strict=True):
+            query, *new = (
+                (state @ attention).view(batch, length, 3, heads, 64).permute(2, 0, 3, 1, 4)
+            )
+            cache[:] = [torch.cat(pair, 2) for pair in zip(cache, new, strict=True)]
             attended = functional.scaled_dot_product_attention(query, cache[0], cache[1])
             state = state + attended.transpose(1, 2).reshape(state.shape)
             state = state + functional.gelu(state @ expansion) @ expansion.T

@@ -11,7 +11,7 @@ static const char usage[] =
     "usage: decoder [OPTION...] [PROMPT TOKEN...]\n"
     "Greedy decoding with a GPT-2. Fails unless every mode gives the same tokens.\n\n"
     "  --weights FILE   from export.py; without it the weights are seeded, in this shape:\n"
-    "  --layers 12  --heads 4  --width 128  --vocabulary 1024  --context 256  --seed 1\n"
+    "  --layers 12  --heads 4  --width 64  --vocabulary 1024  --context 256  --seed 1\n"
     "  --tokens 64      how many to add to the prompt\n"
     "  --mode MODE      direct, batched or graph; all three if not given\n"
     "  --rounds 1       the fastest counts\n"
@@ -43,7 +43,7 @@ static int32_t number(const char *text)
 
 static settings read_options(int argc, char **argv)
 {
-    settings given = {{12, 4, 128, 1024, 256}, .seed = 1, .tokens = 64, .rounds = 1};
+    settings given = {{12, 4, 64, 1024, 256}, .seed = 1, .tokens = 64, .rounds = 1};
     int32_t *numbers[] = {&given.shape.layers,     &given.shape.heads,   &given.shape.width,
                           &given.shape.vocabulary, &given.shape.context, &given.seed,
                           &given.tokens,           &given.rounds};

@@ -66,7 +66,7 @@ template <class T> struct argument {
     /* NULL is an integer in C++, and suits a pointer as well as a number of its size. */
     yoke_arg describe(bool is_null_constant = false) const
     {
-        return {&value, sizeof(T), is_null_constant ? YOKE_KIND_UNKNOWN : kind_of<T>()};
+        return {&value, sizeof(T), uint32_t(is_null_constant ? YOKE_KIND_UNKNOWN : kind_of<T>())};
     }
 };
 

@@ -191,7 +191,7 @@ typedef struct yoke_backend_launch {
     uint32_t shared_bytes;
     uint32_t argument_count;
     /* The address of each argument, then one more: of eight zero bytes, for a hidden parameter.
-     * Valid only during the call, like the sizes. */
+     * Perhaps unaligned, and valid only during the call, like the sizes. */
     void **arguments;
     const uint32_t *argument_sizes;
     const yoke_backend_attributes *attributes; /* NULL for a plain launch */

@@ -123,7 +123,8 @@ __attribute__((cold)) static yoke_status check_unmapped(const yk_function *funct
         function->name, subject, (const void *)pointer, place.device, device, place.device);
 }
 
-yoke_status yk_check_pointer(const yk_function *function, const void *pointer, int index)
+__attribute__((noinline)) yoke_status yk_check_pointer(const yk_function *function,
+                                                       const void *pointer, int index)
 {
     if (YK_LIKELY(!pointer || yk_pointer_is_mapped(function->device, pointer)))
         return YOKE_OK;
@@ -137,17 +138,22 @@ yoke_status yk_check_arguments(const yk_shape *shape, const yoke_arg *args, size
     const yoke_parameter *parameters = function->loaded.parameters;
     yk_launch_limits limits = limits_of(function);
     YK_TRY(yk_rules_check_arguments(&limits, parameters, args, count));
+    size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        call->arguments[i] = (void *)args[i].value;
-        call->sizes[i] = args[i].size;
-        uint32_t kind =
-            args[i].kind || !limits.kernel->parameters_known ? args[i].kind : parameters[i].kind;
-        if (kind == YOKE_KIND_POINTER && args[i].size == sizeof(void *)) {
+        yoke_arg arg = args[i];
+        call->arguments[i] = (void *)arg.value;
+        bytes += call->sizes[i] = arg.size;
+        if (YK_UNLIKELY(!arg.kind) && limits.kernel->parameters_known)
+            arg.kind = parameters[i].kind;
+        if (arg.kind == YOKE_KIND_POINTER && arg.size == sizeof(void *)) {
             const void *pointer;
-            memcpy(&pointer, args[i].value, sizeof pointer);
-            YK_TRY(yk_check_pointer(function, pointer, (int)i));
+            memcpy(&pointer, arg.value, sizeof pointer);
+            if (YK_UNLIKELY(!yk_pointer_is_own(function->device, pointer)))
+                YK_TRY(yk_check_pointer(function, pointer, (int)i));
         }
     }
+    call->function = function;
+    call->argument_bytes = bytes;
     call->arguments[count] = (void *)&yk_hidden_argument;
     call->launch.argument_count = (uint32_t)count;
     call->launch.arguments = call->arguments;

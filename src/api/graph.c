@@ -62,7 +62,7 @@ static yoke_status make_node(int device, yoke_kernel *kernel, const yoke_launch_
     YK_TRY(yk_check_arguments(&shape, args, count, &call));
     if (shape.is_empty)
         return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "a graph's launch cannot have an empty grid");
-    YK_TRY(yk_node_set_launch(node, shape.function, &call.launch));
+    YK_TRY(yk_node_set_launch(node, &call));
     return yk_keep_for_node(node);
 }
 

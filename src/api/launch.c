@@ -14,11 +14,10 @@ struct yoke_prepared {
     yk_shape shape; /* holds its module */
 };
 
-static yoke_status record(const yk_work *work, const yk_function *function,
-                          const yoke_backend_launch *launch)
+static yoke_status record(const yk_work *work, const yk_call *call)
 {
     yk_node node = {0};
-    YK_TRY(yk_node_set_launch(&node, function, launch));
+    YK_TRY(yk_node_set_launch(&node, call));
     return yk_keep_and_record(work, &node);
 }
 
@@ -35,8 +34,8 @@ static inline yoke_status run(const yk_work *work, const yk_shape *shape, const 
     if (YK_UNLIKELY(shape->is_empty))
         return YOKE_OK;
     if (YK_UNLIKELY(work->recorded || work->captured))
-        YK_TRY(record(work, shape->function, &call.launch));
-    return work->recorded ? YOKE_OK : yk_work_launch(work, shape->function, &call.launch);
+        YK_TRY(record(work, &call));
+    return work->recorded ? YOKE_OK : yk_work_launch(work, &call);
 }
 
 static yoke_status run_with_ready_event(const yk_work *work, yk_shape *shape, yoke_event *event,

@@ -18,6 +18,12 @@ static inline yoke_place yk_pointer_place(const void *pointer)
     return entry ? yk_place_of_entry(entry) : yk.memory.locate(pointer);
 }
 
+/* Whether it is memory that yoke allocated on that device. */
+static inline bool yk_pointer_is_own(int device, const void *pointer)
+{
+    return yk_map_find(pointer) % YK_MAP_ENTRY_ALIGNMENT == yk_map_entry_of(NULL, device);
+}
+
 /* The device is bound. False for ordinary memory, even where the device can read that. */
 static inline bool yk_pointer_is_mapped(int device, const void *pointer)
 {

@@ -15,10 +15,12 @@ typedef struct yk_link {
     }
 #define YK_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
-/* The body may remove `link` itself. */
+/* The body may remove `link` itself. NOLINTBEGIN(bugprone-macro-parentheses): it declares `link`.
+ */
 #define YK_LIST_EACH(link, list)                                                                   \
     for (yk_link *link = (list)->next, *link##_next = link->next; link != (list);                  \
          link = link##_next, link##_next = link->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void yk_list_init(yk_link *list)
 {

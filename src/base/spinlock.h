@@ -1,4 +1,5 @@
-/* For a few instructions that call no driver: one atomic operation, where a mutex costs two. */
+/* For hot paths: one atomic operation, where a mutex costs two. A waiter spins, yields, then naps.
+ */
 #ifndef YK_BASE_SPINLOCK_H
 #define YK_BASE_SPINLOCK_H
 

@@ -48,7 +48,7 @@ static inline yoke_status yk_bind_quietly(int device, yoke_binding *binding, yok
 }
 
 /* Makes a device current until yk_unbind or yk_restore. */
-static inline yoke_status yk_bind(int device, yoke_binding *binding)
+__attribute__((always_inline)) static inline yoke_status yk_bind(int device, yoke_binding *binding)
 {
     yoke_failure failure;
     yoke_status status = yk_checked(device, yk_bind_quietly(device, binding, &failure), &failure);

@@ -45,15 +45,20 @@ yoke_status yk_fence_take(int device, yk_fence_kind kind, yk_fence **fence)
     return YOKE_OK;
 }
 
-yoke_status yk_fence_record(int device, void *stream, yk_fence_kind kind, yk_fence **fence)
+yoke_status yk_fence_renew(int device, void *stream, yk_fence_kind kind, yk_fence **fence)
 {
-    YK_TRY(yk_fence_take(device, kind, fence));
+    yk_fence *earlier = *fence, *next = earlier;
+    if (!earlier || earlier->device != device ||
+        atomic_load_explicit(&earlier->holders, memory_order_acquire) != 1)
+        YK_TRY(yk_fence_take(device, kind, &next));
     yoke_failure failure;
-    yoke_status status = yk.event.record((*fence)->event, stream, &failure);
-    if (YK_UNLIKELY(status != YOKE_OK)) {
-        yk_fence_drop(*fence);
-        *fence = NULL;
+    yoke_status status = yk.event.record(next->event, stream, &failure);
+    if (YK_LIKELY(status == YOKE_OK)) {
+        atomic_store_explicit(&next->passed, false, memory_order_relaxed);
+        *fence = next;
     }
+    if (next != earlier)
+        yk_fence_drop(status == YOKE_OK ? earlier : next);
     return yk_checked(device, status, &failure);
 }
 

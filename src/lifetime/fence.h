@@ -18,9 +18,10 @@ typedef struct yk_fence {
     atomic_bool passed;
 } yk_fence;
 
-/* These three need the device bound. The first leaves the recording to the caller. */
+/* These three need the device bound. The first leaves the recording to the caller. The second
+ * replaces a held fence, or NULL, with a new record; it reuses one that nobody shares. */
 yoke_status yk_fence_take(int device, yk_fence_kind kind, yk_fence **fence);
-yoke_status yk_fence_record(int device, void *stream, yk_fence_kind kind, yk_fence **fence);
+yoke_status yk_fence_renew(int device, void *stream, yk_fence_kind kind, yk_fence **fence);
 yoke_status yk_fence_adopt(int device, void *native, yk_fence **fence);
 
 /* Wherever a fence is taken from here on, NULL is one that has been passed. */

@@ -3,7 +3,8 @@
 #ifndef YK_LIFETIME_RETIRE_H
 #define YK_LIFETIME_RETIRE_H
 
-#include "base/spinlock.h"
+#include <pthread.h>
+
 #include "lifetime/reference.h"
 #include "lifetime/timeline.h"
 

@@ -1,6 +1,5 @@
 #include "lifetime/timeline.h"
 
-#include "base/spinlock.h"
 #include "device/current.h"
 
 _Atomic uint64_t yk_activity_clock;
@@ -14,7 +13,6 @@ void yk_timeline_init(yk_timeline *timeline, int device, void (*submit_held)(yk_
     timeline->submit_held = submit_held;
     timeline->open = 1;
     timeline->ended = true;
-    pthread_mutex_init(&timeline->lock, NULL);
     timeline->next = first_timeline;
     while (!atomic_compare_exchange_weak(&first_timeline, &timeline->next, timeline))
         ;
@@ -23,6 +21,20 @@ void yk_timeline_init(yk_timeline *timeline, int device, void (*submit_held)(yk_
 yk_timeline *yk_timeline_first(void)
 {
     return atomic_load_explicit(&first_timeline, memory_order_acquire);
+}
+
+static yoke_status ask_stream(const yk_timeline *timeline, bool *done)
+{
+    yoke_failure failure;
+    return yk_checked(timeline->device, yk.guard.stream_query(timeline->stream, done, &failure),
+                      &failure);
+}
+
+static yoke_status wait_for_stream(const yk_timeline *timeline)
+{
+    yoke_failure failure;
+    return yk_checked(timeline->device, yk.guard.stream_synchronize(timeline->stream, &failure),
+                      &failure);
 }
 
 /* Every static function from here on needs the timeline's lock. */
@@ -46,6 +58,7 @@ void yk_timeline_mark_locked(yk_timeline *timeline)
 {
     timeline->worked = timeline->open;
     set_unsettled(timeline, true);
+    atomic_store_explicit(&timeline->behind, true, memory_order_relaxed);
     atomic_store_explicit(&timeline->last_active, yk_activity_now(), memory_order_relaxed);
     atomic_store_explicit(&timeline->marked, true, memory_order_relaxed);
 }
@@ -71,10 +84,7 @@ static yoke_status fence_work(yk_timeline *timeline)
     uint64_t epoch = close_epoch(timeline);
     if (timeline->fence && timeline->fenced >= timeline->worked)
         return YOKE_OK;
-    yk_fence *fence;
-    YK_TRY(yk_fence_record(timeline->device, timeline->stream, YK_FENCE_PLAIN, &fence));
-    yk_fence_drop(timeline->fence);
-    timeline->fence = fence;
+    YK_TRY(yk_fence_renew(timeline->device, timeline->stream, YK_FENCE_PLAIN, &timeline->fence));
     timeline->fenced = epoch;
     return YOKE_OK;
 }
@@ -83,14 +93,14 @@ static void reach(yk_timeline *timeline, uint64_t epoch)
 {
     if (epoch > timeline->done)
         timeline->done = epoch;
+    atomic_store_explicit(&timeline->behind, timeline->done < timeline->worked,
+                          memory_order_relaxed);
 }
 
 static yoke_status query_stream(yk_timeline *timeline, bool *done)
 {
     uint64_t epoch = close_epoch(timeline);
-    yoke_failure failure;
-    YK_TRY(yk_checked(timeline->device, yk.guard.stream_query(timeline->stream, done, &failure),
-                      &failure));
+    YK_TRY(ask_stream(timeline, done));
     if (*done)
         reach(timeline, epoch);
     return YOKE_OK;
@@ -123,7 +133,7 @@ static yoke_status catch_up(yk_timeline *timeline)
 
 static yoke_status find_fence(yk_timeline *timeline, uint64_t since, yk_fence **fence)
 {
-    if (timeline->exposed || timeline->worked > timeline->done)
+    if (!yk_timeline_is_idle_locked(timeline))
         YK_TRY(catch_up(timeline));
     if (timeline->worked <= timeline->done) {
         set_unsettled(timeline, timeline->exposed);
@@ -142,7 +152,7 @@ static yoke_status find_fence(yk_timeline *timeline, uint64_t since, yk_fence **
 
 static yoke_status fence_last_work(yk_timeline *timeline)
 {
-    if (!timeline->exposed && timeline->worked <= timeline->done)
+    if (yk_timeline_is_idle_locked(timeline))
         return YOKE_OK;
     YK_BIND_BLOCK(timeline->device);
     if (!yk_timeline_is_captured(timeline))
@@ -168,22 +178,22 @@ static yoke_status prepare_for_device_wait(yk_timeline *timeline, yk_fence **fen
 
 void yk_timeline_mark_slowly(yk_timeline *timeline)
 {
-    pthread_mutex_lock(&timeline->lock);
+    yk_spin_lock(&timeline->lock);
     yk_timeline_mark_locked(timeline);
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
 }
 
 void yk_timeline_begin(yk_timeline *timeline, void *stream)
 {
-    pthread_mutex_lock(&timeline->lock);
+    yk_spin_lock(&timeline->lock);
     timeline->stream = stream;
     timeline->ended = false;
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
 }
 
 void yk_timeline_end(yk_timeline *timeline)
 {
-    pthread_mutex_lock(&timeline->lock);
+    yk_spin_lock(&timeline->lock);
     if (!timeline->ended) {
         yk_error_mute();
         /* Work left without a fence keeps everything from reuse until the device is waited for. */
@@ -195,46 +205,55 @@ void yk_timeline_end(yk_timeline *timeline)
         timeline->open++;
         timeline->ended = true;
     }
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
 }
 
 void yk_timeline_expose(yk_timeline *timeline)
 {
-    pthread_mutex_lock(&timeline->lock);
+    yk_spin_lock(&timeline->lock);
     timeline->exposed = true;
     set_unsettled(timeline, true);
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
 }
 
 yoke_status yk_timeline_close(yk_timeline *timeline, yk_fence **fence)
 {
-    pthread_mutex_lock(&timeline->lock);
+    yk_spin_lock(&timeline->lock);
     yoke_status status = timeline->ended ? YOKE_OK : fence_work(timeline);
     *fence = status == YOKE_OK ? yk_fence_share(timeline->fence) : NULL;
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
     return status;
+}
+
+/* Whether the end of the stream's work could tell us nothing: all that we gave it is known to be
+ * done, or else others may give it more at any time. */
+static bool has_nothing_to_learn(const yk_timeline *timeline)
+{
+    return !timeline->holding && (timeline->exposed || !timeline->behind);
 }
 
 yoke_status yk_timeline_query(yk_timeline *timeline, bool *done)
 {
-    pthread_mutex_lock(&timeline->lock);
+    if (has_nothing_to_learn(timeline))
+        return ask_stream(timeline, done);
+    yk_spin_lock(&timeline->lock);
     yoke_status status = query_stream(timeline, done);
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
     return status;
 }
 
 yoke_status yk_timeline_synchronize(yk_timeline *timeline)
 {
-    pthread_mutex_lock(&timeline->lock);
+    if (has_nothing_to_learn(timeline))
+        return wait_for_stream(timeline);
+    yk_spin_lock(&timeline->lock);
     uint64_t epoch = close_epoch(timeline);
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
 
-    yoke_failure failure;
-    YK_TRY(yk_checked(timeline->device, yk.guard.stream_synchronize(timeline->stream, &failure),
-                      &failure));
-    pthread_mutex_lock(&timeline->lock);
+    YK_TRY(wait_for_stream(timeline));
+    yk_spin_lock(&timeline->lock);
     reach(timeline, epoch);
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
     return YOKE_OK;
 }
 
@@ -243,9 +262,9 @@ yoke_status yk_timeline_outlast(yk_timeline *timeline, uint64_t since, yk_fence 
     *fence = NULL;
     if (!timeline->unsettled)
         return YOKE_OK;
-    pthread_mutex_lock(&timeline->lock);
+    yk_spin_lock(&timeline->lock);
     yoke_status status = find_fence(timeline, since, fence);
-    pthread_mutex_unlock(&timeline->lock);
+    yk_spin_unlock(&timeline->lock);
     /* A faulted device runs nothing more, and must not hold up the cleaning up. */
     return status == YOKE_ERROR_DEVICE_FAULT ? YOKE_OK : status;
 }
@@ -256,9 +275,9 @@ static yoke_status wait_for_streams(int device)
         if (timeline->device != device || !timeline->unsettled)
             continue;
         yk_fence *fence = NULL;
-        pthread_mutex_lock(&timeline->lock);
+        yk_spin_lock(&timeline->lock);
         yoke_status status = prepare_for_device_wait(timeline, &fence);
-        pthread_mutex_unlock(&timeline->lock);
+        yk_spin_unlock(&timeline->lock);
         if (status == YOKE_OK)
             status = yk_fence_synchronize(fence);
         yk_fence_drop(fence);
@@ -279,12 +298,12 @@ yoke_status yk_timelines_synchronize(int device)
     for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
         if (timeline->device != device || !timeline->unsettled || timeline->exposed)
             continue;
-        pthread_mutex_lock(&timeline->lock);
+        yk_spin_lock(&timeline->lock);
         if (!timeline->exposed && !timeline->holding && timeline->last_active <= began) {
             reach(timeline, close_epoch(timeline));
             set_unsettled(timeline, false);
         }
-        pthread_mutex_unlock(&timeline->lock);
+        yk_spin_unlock(&timeline->lock);
     }
     return YOKE_OK;
 }

@@ -5,20 +5,20 @@
 #ifndef YK_LIFETIME_TIMELINE_H
 #define YK_LIFETIME_TIMELINE_H
 
-#include <pthread.h>
-
+#include "base/spinlock.h"
 #include "device/accelerator.h"
 #include "lifetime/fence.h"
 
 typedef struct yk_timeline {
     int device;
     atomic_bool marked;           /* the open epoch has work */
+    atomic_bool behind;           /* some epoch with work is not known to be done */
     atomic_bool exposed;          /* its handle is known outside, so it may have work at any time */
     atomic_bool holding;          /* some of its work has not been submitted */
     _Atomic uint64_t last_active; /* on the activity clock */
     void *stream;                 /* the backend's */
 
-    pthread_mutex_t lock; /* for all below, and for what the stream holds */
+    yk_spinlock lock; /* for all below, and for what the stream holds */
     void (*submit_held)(struct yk_timeline *timeline);
     uint64_t open, worked, fenced, done; /* epochs */
     yk_fence *fence;                     /* closes `fenced` */
@@ -59,13 +59,23 @@ void yk_timeline_expose(yk_timeline *timeline);
 void yk_timeline_mark_locked(yk_timeline *timeline);
 void yk_timeline_mark_slowly(yk_timeline *timeline);
 
+static inline bool yk_timeline_is_marked(const yk_timeline *timeline)
+{
+    return atomic_load_explicit(&timeline->marked, memory_order_relaxed) &&
+           atomic_load_explicit(&timeline->last_active, memory_order_relaxed) == yk_activity_now();
+}
+
 /* Comes after giving the driver the work, so that no fence can come between the two and miss it. */
 static inline void yk_timeline_mark(yk_timeline *timeline)
 {
-    if (YK_UNLIKELY(!atomic_load_explicit(&timeline->marked, memory_order_relaxed) ||
-                    atomic_load_explicit(&timeline->last_active, memory_order_relaxed) !=
-                        yk_activity_now()))
+    if (YK_UNLIKELY(!yk_timeline_is_marked(timeline)))
         yk_timeline_mark_slowly(timeline);
+}
+
+static inline bool yk_timeline_is_idle_locked(const yk_timeline *timeline)
+{
+    return !atomic_load_explicit(&timeline->exposed, memory_order_relaxed) &&
+           timeline->worked <= timeline->done;
 }
 
 /* The next four need the device bound. */

@@ -121,7 +121,8 @@ yoke_status yk_segment_create(const yk_segment_request *request, yk_segment **cr
     if (!segment)
         return YK_NO_HOST_MEMORY();
     yk_account *account = yk_account_of(request->account);
-    uint64_t cap = account->cap, reserved = account->reserved += segment->bytes;
+    uint64_t cap = atomic_load(&account->cap);
+    uint64_t reserved = atomic_fetch_add(&account->reserved, segment->bytes) + segment->bytes;
     yoke_status status;
     if (!segment->blocks)
         status = YK_NO_HOST_MEMORY();

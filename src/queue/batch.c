@@ -18,8 +18,9 @@ typedef struct opener {
 
 typedef struct held_commands {
     size_t count, bytes;
+    bool on_idle_stream;
     const yk_command *commands[YK_LONGEST_CHAIN];
-    _Alignas(YK_COMMAND_ALIGNMENT) char space[HELD_BYTES];
+    _Alignas(yk_command) char space[HELD_BYTES];
 } held_commands;
 
 typedef struct yk_batches {
@@ -62,12 +63,18 @@ static void defer(yoke_stream *stream, const char *kernel, yoke_status status,
                         &stream->batches->failure);
 }
 
-static void launch_directly(yoke_stream *stream, const yk_command *command)
+/* A kernel that waits for its predecessor by itself is cheaper to launch as a dependent one. That
+ * predecessor must be ours: a foreign one might itself have started early, and never waited. */
+static void launch_directly(yoke_stream *stream, const yk_command *command, bool may_start_early)
 {
+    static const yoke_backend_attributes dependent = {.dependent = true};
     yoke_backend_launch launch;
     void *arguments[YOKE_MAX_ARGUMENTS + 1];
     yoke_failure failure;
     yk_command_unpack(command, &launch, arguments);
+    if (may_start_early && command->function->loaded.starts_early &&
+        yk.devices[yk_stream_device(stream)].features & YOKE_FEATURE_DEPENDENT_LAUNCH)
+        launch.attributes = &dependent;
     yoke_status status = yk.launch.launch(stream->timeline.stream, &launch, &failure);
     if (status != YOKE_OK)
         defer(stream, command->function->name, status, &failure);
@@ -80,12 +87,13 @@ static void submit_bound(yoke_stream *stream)
     size_t done = 0, chained = 1;
     if (!batches->chains)
         batches->chains = yk_chains_create(yk_stream_device(stream));
-    if (batches->chains && !yk_timeline_is_captured(&stream->timeline))
+    bool captured = yk_timeline_is_captured(&stream->timeline);
+    if (batches->chains && !captured)
         for (; chained; done += chained)
             chained = yk_chains_submit(batches->chains, stream->timeline.stream,
                                        held->commands + done, held->count - done);
     for (; done < held->count; done++)
-        launch_directly(stream, held->commands[done]);
+        launch_directly(stream, held->commands[done], !captured && (done || held->on_idle_stream));
 }
 
 static void submit(yoke_stream *stream)
@@ -124,16 +132,15 @@ static void flush_locked(yoke_stream *stream)
 
 void yk_batches_flush_slowly(yoke_stream *stream)
 {
-    pthread_mutex_lock(&stream->timeline.lock);
+    yk_spin_lock(&stream->timeline.lock);
     flush_locked(stream);
-    pthread_mutex_unlock(&stream->timeline.lock);
+    yk_spin_unlock(&stream->timeline.lock);
 }
 
-static bool hold(yoke_stream *stream, const yk_function *function,
-                 const yoke_backend_launch *launch)
+static bool hold(yoke_stream *stream, const yk_call *call)
 {
     yk_batches *batches = stream->batches;
-    size_t bytes = yk_command_size(launch);
+    size_t bytes = yk_command_room(call);
     if (!my_opener(batches) || bytes > HELD_BYTES)
         return false;
     held_commands *held = batches->held;
@@ -143,13 +150,16 @@ static bool hold(yoke_stream *stream, const yk_function *function,
         submit(stream);
 
     yk_command *command = (yk_command *)(held->space + held->bytes);
-    yk_command_pack(command, bytes, function, launch);
-    held->bytes += bytes;
+    yk_command_pack(command, call);
+    if (!held->count)
+        held->on_idle_stream = yk_timeline_is_idle_locked(&stream->timeline);
+    held->bytes += command->bytes;
     held->commands[held->count] = command;
     if (starts_run(held, held->count++))
-        yk_retain(function->module);
+        yk_retain(call->function->module);
     atomic_store_explicit(&stream->timeline.holding, true, memory_order_relaxed);
-    yk_timeline_mark_locked(&stream->timeline);
+    if (!yk_timeline_is_marked(&stream->timeline))
+        yk_timeline_mark_locked(&stream->timeline);
 
     if (held->count >= chain_lengths[batches->step]) {
         submit(stream);
@@ -158,12 +168,11 @@ static bool hold(yoke_stream *stream, const yk_function *function,
     return true;
 }
 
-bool yk_batch_hold(yoke_stream *stream, const yk_function *function,
-                   const yoke_backend_launch *launch)
+bool yk_batch_hold(yoke_stream *stream, const yk_call *call)
 {
-    pthread_mutex_lock(&stream->timeline.lock);
-    bool held = hold(stream, function, launch);
-    pthread_mutex_unlock(&stream->timeline.lock);
+    yk_spin_lock(&stream->timeline.lock);
+    bool held = hold(stream, call);
+    yk_spin_unlock(&stream->timeline.lock);
     return held;
 }
 
@@ -229,9 +238,9 @@ static yoke_status drop_chains(yoke_stream *stream)
 
 static yoke_status locked(yoke_status (*action)(yoke_stream *), yoke_stream *stream)
 {
-    pthread_mutex_lock(&stream->timeline.lock);
+    yk_spin_lock(&stream->timeline.lock);
     yoke_status status = action(stream);
-    pthread_mutex_unlock(&stream->timeline.lock);
+    yk_spin_unlock(&stream->timeline.lock);
     return status;
 }
 

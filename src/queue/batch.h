@@ -9,8 +9,7 @@ yoke_status yk_batch_begin(yoke_stream *stream);
 yoke_status yk_batch_end(yoke_stream *stream);
 
 /* Holds a plain launch if this thread may, and says whether it did. The device is bound. */
-bool yk_batch_hold(yoke_stream *stream, const yk_function *function,
-                   const yoke_backend_launch *launch);
+bool yk_batch_hold(yoke_stream *stream, const yk_call *call);
 
 /* For the timeline, under its lock. A failure is kept for yk_batches_failure and the batch's end.
  */

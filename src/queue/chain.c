@@ -21,7 +21,7 @@ enum {
 
 /* What a node was last given. A longer command is not remembered, and so always differs. */
 typedef struct node {
-    _Alignas(YK_COMMAND_ALIGNMENT) char bytes[REMEMBERED_BYTES];
+    _Alignas(yk_command) char bytes[REMEMBERED_BYTES];
 } node;
 
 typedef struct chain {

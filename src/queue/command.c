@@ -4,69 +4,62 @@
 
 const uint64_t yk_hidden_argument = 0;
 
-/* Each value is aligned as any type of its size may need. */
-static size_t align_for(size_t offset, size_t size)
+static size_t words_for(size_t bytes)
 {
-    size_t mask = (~size & (size - 1)) % YK_COMMAND_ALIGNMENT;
-    return (offset + mask) & ~mask;
+    return (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
 }
 
-static size_t values_offset(uint32_t count)
+static uint64_t *values_of(const yk_command *command)
 {
-    return offsetof(yk_command, sizes) + count * sizeof(uint32_t);
+    return (uint64_t *)(command + 1) + words_for(command->argument_count * sizeof(uint32_t));
 }
 
-size_t yk_command_size(const yoke_backend_launch *launch)
+void yk_command_pack(yk_command *command, const yk_call *call)
 {
-    size_t offset = values_offset(launch->argument_count);
-    for (uint32_t i = 0; i < launch->argument_count; i++)
-        offset = align_for(offset, launch->argument_sizes[i]) + launch->argument_sizes[i];
-    return align_for(offset, YK_COMMAND_ALIGNMENT);
-}
-
-void yk_command_pack(yk_command *command, size_t bytes, const yk_function *function,
-                     const yoke_backend_launch *launch)
-{
-    memset(command, 0, bytes);
-    command->function = function;
-    command->bytes = (uint32_t)bytes;
+    const yoke_backend_launch *launch = &call->launch;
+    uint32_t count = launch->argument_count;
+    command->function = call->function;
     memcpy(command->grid, launch->grid, sizeof command->grid);
     memcpy(command->block, launch->block, sizeof command->block);
     command->shared_bytes = launch->shared_bytes;
-    command->argument_count = launch->argument_count;
+    command->argument_count = count;
+    if (count % 2)
+        command->sizes[count] = 0;
 
-    size_t offset = values_offset(launch->argument_count);
-    for (uint32_t i = 0; i < launch->argument_count; i++) {
-        size_t size = command->sizes[i] = launch->argument_sizes[i];
-        char *value = (char *)command + (offset = align_for(offset, size));
+    uint64_t *value = values_of(command);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t size = command->sizes[i] = launch->argument_sizes[i];
         /* A constant size makes the common copies single moves. */
-        if (size == 8)
-            memcpy(value, launch->arguments[i], 8);
-        else if (size == 4)
-            memcpy(value, launch->arguments[i], 4);
-        else
+        if (size == 8) {
+            memcpy(value++, launch->arguments[i], 8);
+        } else if (size == 4) {
+            *value = 0;
+            memcpy(value++, launch->arguments[i], 4);
+        } else {
+            value[words_for(size) - 1] = 0;
             memcpy(value, launch->arguments[i], size);
-        offset += size;
+            value += words_for(size);
+        }
     }
+    command->bytes = (size_t)((char *)value - (char *)command);
 }
 
 void yk_command_unpack(const yk_command *command, yoke_backend_launch *launch, void **arguments)
 {
-    *launch = (yoke_backend_launch){
-        .function = command->function->loaded.handle,
-        .shared_bytes = command->shared_bytes,
-        .argument_count = command->argument_count,
-        .arguments = arguments,
-        .argument_sizes = command->sizes,
-    };
+    uint32_t count = command->argument_count;
+    launch->function = command->function->loaded.handle;
     memcpy(launch->grid, command->grid, sizeof launch->grid);
     memcpy(launch->block, command->block, sizeof launch->block);
+    launch->shared_bytes = command->shared_bytes;
+    launch->argument_count = count;
+    launch->arguments = arguments;
+    launch->argument_sizes = command->sizes;
+    launch->attributes = NULL;
 
-    size_t offset = values_offset(command->argument_count);
-    for (uint32_t i = 0; i < command->argument_count; i++) {
-        offset = align_for(offset, command->sizes[i]);
-        arguments[i] = (char *)command + offset;
-        offset += command->sizes[i];
+    uint64_t *value = values_of(command);
+    for (uint32_t i = 0; i < count; i++) {
+        arguments[i] = value;
+        value += words_for(command->sizes[i]);
     }
-    arguments[command->argument_count] = (void *)&yk_hidden_argument;
+    arguments[count] = (void *)&yk_hidden_argument;
 }

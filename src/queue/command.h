@@ -5,11 +5,9 @@
 
 #include "kernel/function.h"
 
-enum { YK_COMMAND_ALIGNMENT = 16 };
-
 typedef struct yk_command {
-    _Alignas(YK_COMMAND_ALIGNMENT) const yk_function *function;
-    uint32_t bytes; /* with the sizes, and the values after them */
+    const yk_function *function;
+    size_t bytes; /* with the sizes and the values after them, each padded to 8 bytes */
     uint32_t grid[3], block[3];
     uint32_t shared_bytes;
     uint32_t argument_count;
@@ -18,18 +16,22 @@ typedef struct yk_command {
 
 /* A launch as a backend takes it, with room for what it points to. */
 typedef struct yk_call {
+    const yk_function *function;
+    size_t argument_bytes;
     yoke_backend_launch launch;
-    void *arguments[YOKE_MAX_ARGUMENTS + 1];
     uint32_t sizes[YOKE_MAX_ARGUMENTS];
+    void *arguments[YOKE_MAX_ARGUMENTS + 1];
 } yk_call;
 
 extern const uint64_t yk_hidden_argument;
 
-size_t yk_command_size(const yoke_backend_launch *launch);
+/* No less than the call's command takes. */
+static inline size_t yk_command_room(const yk_call *call)
+{
+    return sizeof(yk_command) + call->argument_bytes + 16 * (size_t)call->launch.argument_count;
+}
 
-/* `command` has room for `bytes`, which came from yk_command_size. */
-void yk_command_pack(yk_command *command, size_t bytes, const yk_function *function,
-                     const yoke_backend_launch *launch);
+void yk_command_pack(yk_command *command, const yk_call *call);
 
 /* `arguments` has room for one more than the command's count, and will point into it. */
 void yk_command_unpack(const yk_command *command, yoke_backend_launch *launch, void **arguments);

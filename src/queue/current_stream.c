@@ -1,5 +1,6 @@
 #include "queue/current_stream.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 YK_THREAD_LOCAL yk_thread_streams *yk_my_streams;

@@ -26,22 +26,33 @@ void yk_event_assign(yoke_event *event, int device, yk_record record)
     yk_record_drop(&earlier);
 }
 
+static yoke_status record_fence(yoke_event *event, const yk_work *work)
+{
+    yk_spin_lock(&event->lock);
+    yoke_status status =
+        yk_fence_renew(work->device, work->handle, event->kind, &event->latest.fence);
+    if (YK_LIKELY(status == YOKE_OK)) {
+        event->latest.fence->captured = work->captured;
+        event->latest.recording = 0;
+        atomic_store_explicit(&event->device, work->device, memory_order_relaxed);
+    }
+    yk_spin_unlock(&event->lock);
+    return status;
+}
+
 yoke_status yk_event_record(yoke_event *event, const yk_work *work)
 {
     YK_TRY(yk_event_check_recordable(event, work->device));
-    yk_record record = {0};
     if (YK_UNLIKELY(work->recorded)) {
+        yk_record record = {0};
         YK_TRY(yk_recording_mark_point(work->stream, &record.recording, &record.point));
-    } else if (event->kind == YK_FENCE_PLAIN && !work->captured) {
-        YK_TRY(yk_timeline_close(&work->stream->timeline, &record.fence));
-    } else {
-        yk_batches_flush(work->stream);
-        YK_TRY(yk_fence_record(work->device, work->handle, event->kind, &record.fence));
-        record.fence->captured = work->captured;
-        if (!work->captured)
-            yk_timeline_mark(&work->stream->timeline);
+        yk_event_assign(event, work->device, record);
+        return YOKE_OK;
     }
-    yk_event_assign(event, work->device, record);
+    yk_batches_flush(work->stream);
+    YK_TRY(record_fence(event, work));
+    if (!work->captured)
+        yk_timeline_mark(&work->stream->timeline);
     return YOKE_OK;
 }
 

@@ -11,15 +11,14 @@ typedef struct yk_native_graph {
     YK_ARRAY(yk_reference *) modules; /* that its nodes name, held until it is gone */
 } yk_native_graph;
 
-yoke_status yk_node_set_launch(yk_node *node, const yk_function *function,
-                               const yoke_backend_launch *launch)
+yoke_status yk_node_set_launch(yk_node *node, const yk_call *call)
 {
-    size_t bytes = yk_command_size(launch);
-    yk_command *command = aligned_alloc(YK_COMMAND_ALIGNMENT, bytes);
+    const yoke_backend_launch *launch = &call->launch;
+    yk_command *command = malloc(yk_command_room(call));
     if (!command)
         return YK_NO_HOST_MEMORY();
-    yk_command_pack(command, bytes, function, launch);
-    yk_retain(function->module);
+    yk_command_pack(command, call);
+    yk_retain(call->function->module);
     node->kind = YOKE_NODE_LAUNCH;
     node->command = command;
     node->has_attributes = launch->attributes;

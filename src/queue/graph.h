@@ -2,6 +2,8 @@
 #ifndef YK_QUEUE_GRAPH_H
 #define YK_QUEUE_GRAPH_H
 
+#include <pthread.h>
+
 #include <yoke/graph.h>
 
 #include "base/array.h"
@@ -50,8 +52,7 @@ struct yoke_graph {
 yoke_graph *yk_graph_create(int device);
 
 /* Fills a launch node, which then holds the function's module. */
-yoke_status yk_node_set_launch(yk_node *node, const yk_function *function,
-                               const yoke_backend_launch *launch);
+yoke_status yk_node_set_launch(yk_node *node, const yk_call *call);
 void yk_node_clear(yk_node *node);
 
 /* Hands the nodes to the driver, where it takes them. The device is bound. */

@@ -1,13 +1,17 @@
 #include "queue/staging.h"
 
+#include <pthread.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/crew.h"
 
 enum {
     BUFFER_BYTES = 2 << 20,
-    SMALLEST_CHUNK = 256 << 10,
-    CHUNKS_PER_THREAD = 4,
+    SMALLEST_CHUNK = 512 << 10,
+    CHUNKS_PER_THREAD = 2,
     SMALLEST_COPY = 4 << 20, /* below it, waking the threads costs more than they save */
 };
 
@@ -38,12 +42,18 @@ void yk_staging_limit_threads(unsigned threads)
     thread_limit = (int)threads;
 }
 
-static yoke_status wait_for(buffer *staged)
+/* A device reads memory three times as fast as it reads a processor's cache, so the bytes go past
+ * it. */
+static void fill_buffer(const buffer *staged, const char *from)
 {
-    YK_TRY(yk_fence_synchronize(staged->fence));
-    yk_fence_drop(staged->fence);
-    staged->fence = NULL;
-    return YOKE_OK;
+    size_t done = 0;
+#ifdef __SSE2__
+    for (; done + sizeof(__m128i) <= staged->bytes; done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(staged->memory + done),
+                         _mm_loadu_si128((const __m128i *)(from + done)));
+    _mm_sfence();
+#endif
+    memcpy(staged->memory + done, from + done, staged->bytes - done);
 }
 
 /* False when there is no chunk left. */
@@ -71,8 +81,7 @@ static yoke_status transfer(const job *shared, buffer *staged)
 
     yoke_failure failure;
     YK_TRY(yk_work_given(work, yk.memory.copy(work->handle, &part, &failure), &failure));
-    yoke_status status =
-        yk_fence_record(work->device, work->handle, YK_FENCE_PLAIN, &staged->fence);
+    yoke_status status = yk_fence_renew(work->device, work->handle, YK_FENCE_PLAIN, &staged->fence);
     /* Without a fence, nothing else says when the buffer is free again. */
     if (status != YOKE_OK)
         yk.guard.stream_synchronize(work->handle, &failure);
@@ -85,8 +94,8 @@ static yoke_status upload(job *shared, buffer *pair)
         buffer *staged = &pair[turn];
         if (!claim_chunk(shared, staged))
             return YOKE_OK;
-        YK_TRY(wait_for(staged));
-        memcpy(staged->memory, (const char *)shared->copy->from + staged->offset, staged->bytes);
+        YK_TRY(yk_fence_synchronize(staged->fence));
+        fill_buffer(staged, (const char *)shared->copy->from + staged->offset);
         YK_TRY(transfer(shared, staged));
     }
 }
@@ -97,11 +106,11 @@ static yoke_status download(job *shared, buffer *pair)
     for (int turn = 0;; turn ^= 1) {
         buffer *coming = &pair[turn], *arrived = &pair[turn ^ 1];
         if (claim_chunk(shared, coming)) {
-            YK_TRY(wait_for(coming));
+            YK_TRY(yk_fence_synchronize(coming->fence));
             YK_TRY(transfer(shared, coming));
         }
         if (arrived->bytes) {
-            YK_TRY(wait_for(arrived));
+            YK_TRY(yk_fence_synchronize(arrived->fence));
             memcpy((char *)shared->copy->to + arrived->offset, arrived->memory, arrived->bytes);
         }
         if (!coming->bytes)

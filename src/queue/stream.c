@@ -1,5 +1,6 @@
 #include "queue/stream.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,12 +65,12 @@ static yoke_stream *find_predecessor(int device, void *native, void *successor)
         if (timeline->device != device || stream->state != YK_STREAM_DRAINING || !stream->adopted ||
             stream->native != native)
             continue;
-        pthread_mutex_lock(&timeline->lock);
+        yk_spin_lock(&timeline->lock);
         yk_error_mute();
         bool follows = timeline->fenced >= timeline->worked &&
                        yk_fence_hold_up(timeline->fence, device, successor) == YOKE_OK;
         yk_error_unmute();
-        pthread_mutex_unlock(&timeline->lock);
+        yk_spin_unlock(&timeline->lock);
         if (follows) {
             drop_backend_stream(stream);
             return stream;

@@ -42,7 +42,7 @@ static inline int yk_stream_device(const yoke_stream *stream)
 
 /* Every stream struct there has been, in any state. */
 #define YK_EACH_STREAM(stream)                                                                     \
-    for (yoke_stream *stream = (yoke_stream *)yk_timeline_first(); (stream);                       \
+    for (yoke_stream * (stream) = (yoke_stream *)yk_timeline_first(); (stream);                    \
          (stream) = (yoke_stream *)(stream)->timeline.next)
 
 yoke_status yk_stream_create(int device, int priority, yoke_stream **stream);

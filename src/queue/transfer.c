@@ -61,7 +61,7 @@ static yoke_status copy_through_host(const yk_work *work, const yoke_backend_cop
     YK_TRY(yk_work_wait(work));
     size_t width = least(copy->row_bytes, DETOUR_BYTES);
     size_t height = least(copy->rows, DETOUR_BYTES / width);
-    void *buffer = malloc(width * height);
+    void *buffer = malloc(DETOUR_BYTES);
     yoke_status status = buffer ? YOKE_OK : YK_NO_HOST_MEMORY();
     for (size_t row = 0; status == YOKE_OK && row < copy->rows; row += height)
         for (size_t offset = 0; status == YOKE_OK && offset < copy->row_bytes; offset += width)

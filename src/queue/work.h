@@ -15,7 +15,8 @@ typedef struct yk_work {
     yoke_binding binding;
 } yk_work;
 
-static inline yoke_status yk_work_begin(yk_work *work, yoke_stream *stream)
+__attribute__((always_inline)) static inline yoke_status yk_work_begin(yk_work *work,
+                                                                       yoke_stream *stream)
 {
     YK_TRY(yk_stream_resolve(&stream));
     work->stream = stream;
@@ -64,19 +65,18 @@ static inline yoke_status yk_work_given(const yk_work *work, yoke_status status,
     return yk_checked(work->device, status, failure);
 }
 
-static inline yoke_status yk_work_launch(const yk_work *work, const yk_function *function,
-                                         const yoke_backend_launch *launch)
+static inline yoke_status yk_work_launch(const yk_work *work, const yk_call *call)
 {
     yoke_stream *stream = work->stream;
     if (atomic_load_explicit(&stream->open_batches, memory_order_relaxed) && yk.hold_batches &&
-        !launch->attributes && !work->captured && yk_batch_hold(stream, function, launch))
+        !call->launch.attributes && !work->captured && yk_batch_hold(stream, call))
         return YOKE_OK;
     yk_batches_flush(stream);
     yoke_failure failure;
-    yoke_status status = yk.launch.launch(work->handle, launch, &failure);
+    yoke_status status = yk.launch.launch(work->handle, &call->launch, &failure);
     if (YK_LIKELY(status == YOKE_OK))
         return yk_work_given(work, status, &failure);
-    yk_report_failure(work->device, status, &failure, function->name);
+    yk_report_failure(work->device, status, &failure, call->function->name);
     return status;
 }
 
