@@ -4,7 +4,7 @@
 #include "program.h"
 
 /* What a call may lose to the driver's: the larger of the two. */
-#define WITHIN_BOUNDS 1 / 1.05, 50
+#define WITHIN_BOUNDS(calls) 1 / 1.05, 50 * (calls)
 
 #define REPEAT(name, ...)                                                                          \
     static void name(size_t count)                                                                 \
@@ -88,20 +88,21 @@ static const struct {
     const char *work, *against;
     work_function *yoke, *peer;
     size_t count;
+    int further_calls;
 } replacements[] = {
     {"synchronise an idle stream", "cuStreamSynchronize", wait_stream, driver_wait_stream, 2000},
     {"query an idle stream", "cuStreamQuery", query_stream, driver_query_stream, 2000},
     {"event record", "cuEventRecord", record, driver_record, 2000},
     {"event record and query", "with cuEventQuery", record_and_query, driver_record_and_query,
-     2000},
+     2000, 1},
     {"event record and synchronise", "with cuEventSynchronize", record_and_wait,
-     driver_record_and_wait, 2000},
-    {"event record and stream wait", "with cuStreamWaitEvent", hold_up, driver_hold_up, 2000},
-    {"two timing events, elapsed", "cuEventElapsedTime", time_span, driver_time_span, 100},
+     driver_record_and_wait, 2000, 1},
+    {"event record and stream wait", "with cuStreamWaitEvent", hold_up, driver_hold_up, 2000, 1},
+    {"two timing events, elapsed", "cuEventElapsedTime", time_span, driver_time_span, 100, 2},
     {"get device", "cuCtxGetDevice", get_device, driver_get_device, 50000},
     {"set device", "cuCtxSetCurrent", set_device, driver_set_device, 50000},
     {"synchronise an idle device", "cuCtxSynchronize", wait_device, driver_wait_device, 500},
-    {"stream create and destroy", "cuStreamCreate, Destroy", make_stream, driver_make_stream, 100},
+    {"stream create and destroy", "cuStreamCreate, Destroy", make_stream, driver_make_stream, 100, 1},
     {"fill 4 KiB", "cuMemsetD32Async", fill, driver_fill, 400},
     {"copy 4 KiB on the device", "cuMemcpyDtoDAsync", copy, driver_copy, 400},
     {"device of yoke's pointer", "cuPointerGetAttribute", own_pointer, driver_pointer, 20000},
@@ -117,7 +118,7 @@ static void compare_replacements(size_t count)
 {
     for (size_t i = 0; i < count; i++)
         compare(&(comparison){replacements[i].work, replacements[i].against, replacements[i].yoke,
-                              replacements[i].peer, replacements[i].count, WITHIN_BOUNDS,
+                              replacements[i].peer, replacements[i].count, WITHIN_BOUNDS(1 + replacements[i].further_calls),
                               .tidy = settle, .rounds = 41});
 }
 

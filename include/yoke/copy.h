@@ -8,7 +8,8 @@
 YOKE_BEGIN_DECLARATIONS
 
 /* Between any two kinds of memory on any devices, which must not overlap. Ordinary host memory may
- * be reused or read as soon as the call returns; all other copies are asynchronous. */
+ * be reused or read as soon as the call returns; all other copies are asynchronous. Large
+ * copies of ordinary memory use several threads: see yoke_limit_threads. */
 YOKE_API yoke_status yoke_copy(void *to, const void *from, size_t bytes, yoke_stream *stream);
 
 /* `rows` rows of `row_bytes`, each a pitch in bytes after the last. */
@@ -19,12 +20,6 @@ YOKE_API yoke_status yoke_copy_2d(void *to, size_t to_pitch, const void *from, s
  * `bytes` are multiples of `pattern_bytes`. */
 YOKE_API yoke_status yoke_fill(void *to, const void *pattern, size_t pattern_bytes, size_t bytes,
                                yoke_stream *stream);
-
-/* Large copies of ordinary memory go through pinned buffers on a few threads, the caller's among
- * them. The others start at the first such copy and sleep in between. This sets how many take part
- * at most, in place of YOKE_COPY_THREADS (default 8); with 0 or 1 yoke starts no thread. */
-#define YOKE_MAX_COPY_THREADS 32
-YOKE_API yoke_status yoke_copy_limit_threads(unsigned threads);
 
 YOKE_END_DECLARATIONS
 

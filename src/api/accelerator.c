@@ -1,5 +1,6 @@
 #include <yoke/accelerator.h>
 
+#include "base/crew.h"
 #include "base/sized.h"
 #include "device/accelerator.h"
 #include "device/registry.h"
@@ -86,5 +87,14 @@ yoke_status yoke_backend_describe_sized(int index, yoke_backend_report *report, 
         .chosen = backend == yk.backend,
     };
     yk_sized_write(report, report_size, &ours, sizeof ours);
+    return YOKE_OK;
+}
+
+yoke_status yoke_limit_threads(unsigned threads)
+{
+    if (threads > YOKE_MAX_THREADS)
+        return YK_FAIL_LIMIT(YOKE_ERROR_INVALID_ARGUMENT, threads, YOKE_MAX_THREADS,
+                             "yoke can use %d threads, not %u", YOKE_MAX_THREADS, threads);
+    yk_crew_limit(threads, false);
     return YOKE_OK;
 }

@@ -4,7 +4,6 @@
 
 #include "api/keep.h"
 #include "api/pointer.h"
-#include "queue/staging.h"
 #include "queue/transfer.h"
 
 /* Checks one side, and finds out what memory it is. */
@@ -71,7 +70,11 @@ static yoke_status run_copy(yoke_backend_copy *copy, yoke_stream *stream)
             return YOKE_OK;
     }
     yk_batches_flush(work.stream);
-    return yk_transfer(&work, copy);
+    YK_TRY(yk_transfer(&work, copy));
+    /* Some programs never wait in any other way. */
+    if (copy->to_place.space == YOKE_SPACE_ORDINARY)
+        yk_references_collect();
+    return YOKE_OK;
 }
 
 yoke_status yoke_copy(void *to, const void *from, size_t bytes, yoke_stream *stream)
@@ -134,13 +137,4 @@ yoke_status yoke_fill(void *to, const void *pattern, size_t pattern_bytes, size_
     yk_batches_flush(work.stream);
     yoke_failure failure;
     return yk_work_given(&work, yk.memory.fill(work.handle, &fill, &failure), &failure);
-}
-
-yoke_status yoke_copy_limit_threads(unsigned threads)
-{
-    if (threads > YOKE_MAX_COPY_THREADS)
-        return YK_FAIL_LIMIT(YOKE_ERROR_INVALID_ARGUMENT, threads, YOKE_MAX_COPY_THREADS,
-                             "a copy can have %d threads, not %u", YOKE_MAX_COPY_THREADS, threads);
-    yk_staging_limit_threads(threads);
-    return YOKE_OK;
 }

@@ -75,7 +75,9 @@ yoke_status yoke_event_query(yoke_event *event, bool *done)
 yoke_status yoke_event_synchronize(yoke_event *event)
 {
     LATEST_RECORD(record, event);
-    return yk_fence_synchronize(record.fence);
+    YK_TRY(yk_fence_synchronize(record.fence));
+    yk_references_collect();
+    return YOKE_OK;
 }
 
 yoke_status yoke_event_elapsed(yoke_event *start, yoke_event *end, double *milliseconds)
@@ -94,8 +96,8 @@ yoke_status yoke_event_elapsed(yoke_event *start, yoke_event *end, double *milli
         return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT,
                        "the events were recorded on devices %d and %d, whose clocks differ", device,
                        second.fence->device);
-    YK_TRY(yk_fence_synchronize(second.fence));
     YK_TRY(yk_fence_synchronize(first.fence));
+    YK_TRY(yk_fence_synchronize(second.fence));
     YK_BIND_BLOCK(device);
     yoke_failure failure;
     return yk_checked(

@@ -1,6 +1,7 @@
 #include <yoke/batch.h>
 #include <yoke/stream.h>
 
+#include "lifetime/retire.h"
 #include "queue/event.h"
 #include "queue/recording.h"
 
@@ -136,5 +137,7 @@ yoke_status yoke_batch_end(yoke_stream *stream)
         YK_TRY(yk_stream_current(YOKE_CURRENT_DEVICE, &stream));
     if (stream->state != YK_STREAM_UNWRAPPED)
         YK_TRY(yk_stream_check(stream));
-    return yk_batch_end(stream);
+    YK_TRY(yk_batch_end(stream));
+    yk_references_collect_if_due();
+    return YOKE_OK;
 }

@@ -10,22 +10,36 @@
 
 typedef struct member {
     pthread_t thread;
+    pthread_cond_t calling;
     bool called;
     cpu_set_t processors;
 } member;
 
+static pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t calling = PTHREAD_COND_INITIALIZER;
 static void (*job_task)(void *context, unsigned hand);
 static void *job_context;
-static member members[YK_MOST_HANDS]; /* the first stands for the caller */
+static member members[YOKE_MAX_THREADS]; /* the first stands for the caller */
 static unsigned member_count = 1;
 static atomic_uint working;
 
-unsigned yk_processor_count(void)
+static atomic_int limit = -1;
+
+void yk_crew_limit(unsigned hands, bool is_default)
+{
+    if (is_default)
+        atomic_compare_exchange_strong(&limit, &(int){-1}, (int)hands);
+    else
+        limit = (int)hands;
+}
+
+unsigned yk_crew_size(void)
 {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+    int most = limit;
+    if (most < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 1;
+    return (unsigned)(CPU_COUNT(&allowed) < most ? CPU_COUNT(&allowed) : most);
 }
 
 static void *serve(void *argument)
@@ -34,7 +48,7 @@ static void *serve(void *argument)
     for (;;) {
         pthread_mutex_lock(&lock);
         while (!self->called)
-            pthread_cond_wait(&calling, &lock);
+            pthread_cond_wait(&self->calling, &lock);
         self->called = false;
         working++;
         pthread_mutex_unlock(&lock);
@@ -48,12 +62,13 @@ static bool start_thread(member *self)
 {
     /* The host's signals belong to the host's threads. */
     sigset_t all, before;
+    pthread_cond_init(&self->calling, NULL);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool started = pthread_create(&self->thread, NULL, serve, self) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started) {
-        pthread_setname_np(self->thread, "yoke-copy");
+        pthread_setname_np(self->thread, "yoke");
         pthread_detach(self->thread);
     }
     return started;
@@ -63,7 +78,7 @@ static bool start_thread(member *self)
  * scheduler wakes them all on the caller's own, and takes milliseconds to spread them. */
 static void deal_processors(unsigned hands)
 {
-    cpu_set_t allowed, shares[YK_MOST_HANDS] = {0};
+    cpu_set_t allowed, shares[YOKE_MAX_THREADS] = {0};
     if (hands < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
     int own = sched_getcpu(), total = CPU_COUNT(&allowed);
@@ -97,17 +112,24 @@ static void call_members(unsigned hands)
 
 void yk_crew_run(unsigned hands, void (*task)(void *, unsigned), void *context)
 {
+    if (hands < 2 || pthread_mutex_trylock(&busy) != 0) {
+        task(context, 0);
+        return;
+    }
     while (member_count < hands && start_thread(&members[member_count]))
         member_count++;
-    deal_processors(hands < member_count ? hands : member_count);
+    hands = hands < member_count ? hands : member_count;
+    deal_processors(hands);
     job_task = task;
     job_context = context;
     call_members(hands);
-    pthread_cond_broadcast(&calling);
+    for (unsigned hand = 1; hand < hands; hand++)
+        pthread_cond_signal(&members[hand].calling);
 
     task(context, 0);
 
     call_members(0);
     for (unsigned rounds = 0; working;)
         yk_back_off(&rounds);
+    pthread_mutex_unlock(&busy);
 }

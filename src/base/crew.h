@@ -2,14 +2,17 @@
 #ifndef YK_BASE_CREW_H
 #define YK_BASE_CREW_H
 
-enum { YK_MOST_HANDS = 32 };
+#include <yoke/accelerator.h>
 
-/* Those that the calling thread may run on. */
-unsigned yk_processor_count(void);
+/* The user's limit. A default gives way to any limit set otherwise, before or after. */
+void yk_crew_limit(unsigned hands, bool is_default);
+
+/* The most hands that a job of the calling thread's can have, itself among them. */
+unsigned yk_crew_size(void);
 
 /* Runs `task` as hand 0 on the calling thread, and as hands 1 to `hands` - 1 on those threads that
  * wake before it is through; returns when all are. So the task must share out its work as it goes.
- * One call at a time, with no more hands than processors. */
+ * While the crew is busy, or where there is none, the caller works alone. */
 void yk_crew_run(unsigned hands, void (*task)(void *context, unsigned hand), void *context);
 
 #endif

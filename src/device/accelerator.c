@@ -5,12 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/crew.h"
 #include "base/environment.h"
 #include "base/log.h"
 #include "base/spinlock.h"
 #include "device/selection.h"
 
-yk_accelerator yk = {.hold_batches = true, .cache_memory = true, .copy_threads = 8};
+yk_accelerator yk = {.hold_batches = true, .cache_memory = true};
 
 static pthread_mutex_t choice_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool decided, forked;
@@ -36,8 +37,10 @@ static yoke_status read_switches(yoke_failure *failure)
     YK_TRY(yk_log_read_environment(failure));
     YK_TRY(yk_environment_switch("YOKE_BATCH", &yk.hold_batches, failure));
     YK_TRY(yk_environment_switch("YOKE_MEMORY_CACHE", &yk.cache_memory, failure));
-    return yk_environment_number("YOKE_COPY_THREADS", 0, YOKE_MAX_COPY_THREADS, &yk.copy_threads,
-                                 failure);
+    uint64_t threads = 8;
+    YK_TRY(yk_environment_number("YOKE_THREADS", 0, YOKE_MAX_THREADS, &threads, failure));
+    yk_crew_limit((unsigned)threads, true);
+    return YOKE_OK;
 }
 
 static yoke_status start(void)

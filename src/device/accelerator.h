@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 
 #include <yoke/backend.h>
-#include <yoke/copy.h>
 
 #include "base/error.h"
 #include "base/thread_local.h"
@@ -22,7 +21,6 @@ typedef struct yk_accelerator {
     const yoke_backend *backend;
     const yoke_device_properties *devices;
     bool hold_batches, cache_memory; /* YOKE_BATCH, YOKE_MEMORY_CACHE */
-    uint64_t copy_threads;           /* YOKE_COPY_THREADS */
 } yk_accelerator;
 
 extern YK_HIDDEN yk_accelerator yk;

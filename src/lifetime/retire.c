@@ -15,26 +15,25 @@ typedef struct yk_cohort {
 /* Gets past one fence, or says that it has not. */
 typedef yoke_status pass_function(yk_retire_list *list, yk_fence *fence, bool *passed);
 
-static void add_chain(yk_retire_list *list, yk_retiree *first, uint64_t since)
+/* Under the list's lock. */
+static void add_things(yk_retire_list *list, const yk_retirees *more)
 {
-    size_t count = 1;
-    yk_retiree *last = first;
-    for (; last->next; last = last->next)
-        count++;
-    yk_spin_lock(&list->lock);
-    if (!list->unfenced || since < list->since)
-        list->since = since;
-    last->next = list->unfenced;
-    list->unfenced = first;
-    count += atomic_load_explicit(&list->unfenced_count, memory_order_relaxed);
-    atomic_store_explicit(&list->unfenced_count, count, memory_order_relaxed);
-    yk_spin_unlock(&list->lock);
+    yk_retirees *things = &list->unfenced;
+    if (!things->first || more->since < things->since)
+        things->since = more->since;
+    if (!things->first)
+        things->last = more->last;
+    more->last->next = things->first;
+    things->first = more->first;
+    things->count += more->count;
+    atomic_store_explicit(&list->unfenced_count, things->count, memory_order_relaxed);
 }
 
 void yk_retire(yk_retire_list *list, yk_retiree *thing, uint64_t since)
 {
-    thing->next = NULL;
-    add_chain(list, thing, since);
+    yk_spin_lock(&list->lock);
+    add_things(list, &(yk_retirees){thing, thing, 1, since});
+    yk_spin_unlock(&list->lock);
 }
 
 static yoke_status gather_fences(const yk_retire_list *list, uint64_t since, yk_cohort *cohort)
@@ -71,23 +70,25 @@ static yoke_status fence_unfenced(yk_retire_list *list)
     /* First, so that the list never looks empty while we have its things in hand. */
     list->has_cohorts = true;
     yk_spin_lock(&list->lock);
-    yk_cohort cohort = {.things = list->unfenced};
-    uint64_t since = list->since;
-    list->unfenced = NULL;
+    yk_retirees things = list->unfenced;
+    yk_cohort cohort = {.things = things.first};
+    list->unfenced = (yk_retirees){0};
     list->unfenced_count = 0;
     yk_spin_unlock(&list->lock);
     if (!cohort.things)
         return YOKE_OK;
 
     atomic_fetch_add_explicit(&yk_activity_clock, 1, memory_order_relaxed);
-    yoke_status status = gather_fences(list, since, &cohort);
+    yoke_status status = gather_fences(list, things.since, &cohort);
     if (status == YOKE_OK && !cohort.fences.count)
         list->finish(list, cohort.things);
     else if (status != YOKE_OK || (status = enqueue(list, &cohort)) != YOKE_OK) {
         while (cohort.fences.count)
             yk_fence_drop(cohort.fences.items[--cohort.fences.count]);
         free(cohort.fences.items);
-        add_chain(list, cohort.things, since);
+        yk_spin_lock(&list->lock);
+        add_things(list, &things);
+        yk_spin_unlock(&list->lock);
     }
     return status;
 }

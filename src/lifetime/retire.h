@@ -8,6 +8,12 @@
 #include "lifetime/reference.h"
 #include "lifetime/timeline.h"
 
+typedef struct yk_retirees {
+    yk_retiree *first, *last;
+    size_t count;
+    uint64_t since; /* the earliest among them */
+} yk_retirees;
+
 typedef struct yk_retire_list {
     /* Gets back a chain of things that no work needs. */
     void (*finish)(struct yk_retire_list *list, yk_retiree *things);
@@ -15,9 +21,8 @@ typedef struct yk_retire_list {
     yk_timeline *owner;
 
     yk_spinlock lock;
-    yk_retiree *unfenced;
-    uint64_t since; /* the earliest among `unfenced` */
-    atomic_size_t unfenced_count;
+    yk_retirees unfenced;
+    atomic_size_t unfenced_count; /* for reading without the lock */
 
     pthread_mutex_t collecting;
     struct yk_cohort *oldest, *newest;

@@ -155,9 +155,13 @@ static yoke_status fence_last_work(yk_timeline *timeline)
     if (yk_timeline_is_idle_locked(timeline))
         return YOKE_OK;
     YK_BIND_BLOCK(timeline->device);
-    if (!yk_timeline_is_captured(timeline))
-        return fence_work(timeline);
-    submit_held(timeline);
+    if (yk_timeline_is_captured(timeline)) {
+        submit_held(timeline);
+    } else if (fence_work(timeline) != YOKE_OK) {
+        /* It is the last chance to learn when that work ends. */
+        YK_TRY(wait_for_stream(timeline));
+        reach(timeline, timeline->worked);
+    }
     return YOKE_OK;
 }
 
@@ -299,7 +303,8 @@ yoke_status yk_timelines_synchronize(int device)
         if (timeline->device != device || !timeline->unsettled || timeline->exposed)
             continue;
         yk_spin_lock(&timeline->lock);
-        if (!timeline->exposed && !timeline->holding && timeline->last_active <= began) {
+        if (!timeline->exposed && !timeline->holding && timeline->last_active <= began &&
+            (yk.guard.device_synchronize || timeline->fenced >= timeline->worked)) {
             reach(timeline, close_epoch(timeline));
             set_unsettled(timeline, false);
         }

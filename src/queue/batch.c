@@ -7,19 +7,20 @@
 
 /* The device starts on a short first chain while the host fills longer ones, which cost less a
  * launch. */
-static const unsigned char chain_lengths[] = {8, 16, 16, 32, 32, 32, 64, 64, 64, YK_LONGEST_CHAIN};
+static const unsigned char chain_lengths[] = {8, 16, 16, 32, 32, 32, 64, 64, 64};
 
 enum { HELD_BYTES = 128 << 10 };
 
 typedef struct opener {
     uint64_t thread;
     uint64_t depth;
+    yk_saved_error failure; /* the first of a launch that was held while its batch was open */
 } opener;
 
 typedef struct held_commands {
     size_t count, bytes;
     bool on_idle_stream;
-    const yk_command *commands[YK_LONGEST_CHAIN];
+    const yk_command *commands[2 * YK_LONGEST_CHAIN];
     _Alignas(yk_command) char space[HELD_BYTES];
 } held_commands;
 
@@ -28,7 +29,6 @@ typedef struct yk_batches {
     held_commands *held;
     size_t step; /* in chain_lengths */
     yk_chains *chains;
-    yk_saved_error failure;
 } yk_batches;
 
 static uint64_t this_thread(void)
@@ -59,8 +59,9 @@ static bool starts_run(const held_commands *held, size_t index)
 static void defer(yoke_stream *stream, const char *kernel, yoke_status status,
                   const yoke_failure *failure)
 {
-    yk_describe_failure(yk_stream_device(stream), status, failure, kernel,
-                        &stream->batches->failure);
+    for (size_t i = 0; i < stream->batches->openers.count; i++)
+        yk_describe_failure(yk_stream_device(stream), status, failure, kernel,
+                            &stream->batches->openers.items[i].failure);
 }
 
 /* A kernel that waits for its predecessor by itself is cheaper to launch as a dependent one. That
@@ -161,9 +162,10 @@ static bool hold(yoke_stream *stream, const yk_call *call)
     if (!yk_timeline_is_marked(&stream->timeline))
         yk_timeline_mark_locked(&stream->timeline);
 
-    if (held->count >= chain_lengths[batches->step]) {
+    bool ramping = batches->step < YK_COUNT(chain_lengths);
+    if (held->count >= (ramping ? chain_lengths[batches->step] : yk_chains_appetite(batches->chains))) {
         submit(stream);
-        batches->step += batches->step + 1 < YK_COUNT(chain_lengths);
+        batches->step += ramping;
     }
     return true;
 }
@@ -188,7 +190,10 @@ static yoke_status open_batch(yoke_stream *stream)
     }
     if (!YK_ARRAY_RESERVE(batches->openers, 1))
         return YK_NO_HOST_MEMORY();
-    batches->openers.items[batches->openers.count++] = (opener){this_thread(), 1};
+    mine = &batches->openers.items[batches->openers.count++];
+    mine->thread = this_thread();
+    mine->depth = 1;
+    mine->failure.details.status = YOKE_OK;
     atomic_store_explicit(&stream->open_batches, (int)batches->openers.count, memory_order_relaxed);
     return YOKE_OK;
 }
@@ -199,21 +204,21 @@ static yoke_status close_batch(yoke_stream *stream)
     opener *mine = my_opener(batches);
     if (!mine)
         return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "this thread has no batch open on the stream");
-    if (!--mine->depth) {
-        *mine = batches->openers.items[--batches->openers.count];
-        atomic_store_explicit(&stream->open_batches, (int)batches->openers.count,
-                              memory_order_relaxed);
-        flush_locked(stream);
-    }
-    yoke_status status = yk_error_raise(&batches->failure);
-    if (!batches->openers.count)
-        batches->failure.details.status = YOKE_OK;
+    if (--mine->depth)
+        return yk_error_raise(&mine->failure);
+    flush_locked(stream);
+    yoke_status status = yk_error_raise(&mine->failure);
+    const opener *last = &batches->openers.items[--batches->openers.count];
+    if (mine != last)
+        *mine = *last;
+    atomic_store_explicit(&stream->open_batches, (int)batches->openers.count, memory_order_relaxed);
     return status;
 }
 
 static yoke_status raise_failure(yoke_stream *stream)
 {
-    return yk_error_raise(&stream->batches->failure);
+    const opener *mine = my_opener(stream->batches);
+    return mine ? yk_error_raise(&mine->failure) : YOKE_OK;
 }
 
 static yoke_status close_all(yoke_stream *stream)
@@ -221,7 +226,6 @@ static yoke_status close_all(yoke_stream *stream)
     if (stream->batches) {
         stream->batches->openers.count = 0;
         stream->batches->step = 0;
-        stream->batches->failure.details.status = YOKE_OK;
         stream->open_batches = 0;
     }
     return YOKE_OK;

@@ -24,7 +24,7 @@ static inline void yk_batches_flush(yoke_stream *stream)
         yk_batches_flush_slowly(stream);
 }
 
-/* The first failure of a held launch that no batch's end has returned yet. */
+/* The first failure of a held launch in this thread's open batch. */
 yoke_status yk_batches_failure(yoke_stream *stream);
 
 void yk_batches_close_all(yoke_stream *stream);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/crew.h"
 #include "base/list.h"
 #include "device/current.h"
 
@@ -10,6 +11,7 @@ enum {
     SHORTEST_OWN = 3,
     SHORTEST_SHARED = 16,
     MAX_CHAINS = 128,
+    STALE_AFTER = 1024, /* submissions */
     SIGHTINGS = 1024,
     REMEMBERED_BYTES = 256,
     /* Each launch earns one credit. Building and destroying a chain costs about two launches a node
@@ -42,6 +44,7 @@ struct yk_chains {
     int device;
     uint64_t submissions;
     size_t credit, slots_used;
+    bool wants_pairs;
     uint64_t keys[MAX_CHAINS];
     chain *chains[MAX_CHAINS];
     sighting sightings[SIGHTINGS];
@@ -51,7 +54,7 @@ struct yk_chains {
 typedef struct run {
     const yk_command *const *commands;
     size_t length;
-    bool starts_early;
+    bool starts_early, is_shared;
     uint64_t key;
 } run;
 
@@ -161,7 +164,7 @@ static size_t stalest_slot(const yk_chains *chains)
 }
 
 /* This and find_or_build give a slot, or MAX_CHAINS for none. */
-static size_t build(yk_chains *chains, const run *wanted)
+static size_t build(yk_chains *chains, const run *wanted, size_t slot)
 {
     chain *made = calloc(1, sizeof *made + wanted->length * sizeof(node));
     if (!made)
@@ -177,7 +180,6 @@ static size_t build(yk_chains *chains, const run *wanted)
     for (size_t i = 0; i < made->length; i++)
         remember(&made->nodes[i], wanted->commands[i]);
 
-    size_t slot = stalest_slot(chains);
     evict(chains, slot);
     chains->chains[slot] = made;
     chains->keys[slot] = wanted->key;
@@ -209,14 +211,19 @@ static size_t find_or_build(yk_chains *chains, const run *wanted)
     size_t price = CREDIT_PER_CHAIN + wanted->length * CREDIT_PER_NODE;
     if (!recurs(chains, wanted) || chains->credit < price)
         return MAX_CHAINS;
+    size_t slot = stalest_slot(chains);
+    /* More sequences than chains would only keep pushing one another out. */
+    if (chains->chains[slot] && !wanted->is_shared &&
+        chains->submissions - chains->chains[slot]->last_used < STALE_AFTER)
+        return MAX_CHAINS;
     chains->credit -= price;
-    return build(chains, wanted);
+    return build(chains, wanted, slot);
 }
 
-static run describe(const yk_command *const *commands, size_t length, bool own)
+static run describe(const yk_command *const *commands, size_t length, bool own, uint64_t twin)
 {
     const uint64_t multiplier = 0x9e3779b97f4a7c15;
-    run described = {commands, length, true, length};
+    run described = {commands, length, true, !own, length + (twin << 32)};
     for (size_t i = 0; i < length; i++) {
         described.starts_early &= commands[i]->function->loaded.starts_early;
         if (own)
@@ -227,41 +234,107 @@ static run describe(const yk_command *const *commands, size_t length, bool own)
     return described;
 }
 
-static bool patch_and_launch(chain *carrier, void *stream, const yk_command *const *commands)
+/* A chain that is to carry some commands. */
+typedef struct load {
+    chain *carrier; /* NULL if there is none */
+    size_t slot;
+    const yk_command *const *commands;
+    bool is_shared, is_patched;
+    atomic_flag claimed;
+} load;
+
+static load choose(yk_chains *chains, const yk_command *const *commands, size_t count, uint64_t twin)
 {
+    load chosen = {.commands = commands, .claimed = ATOMIC_FLAG_INIT};
+    if (count < SHORTEST_OWN)
+        return chosen;
+    chains->submissions++;
+    count = count < YK_LONGEST_CHAIN ? count : YK_LONGEST_CHAIN;
+    chains->credit = chains->credit + count < MOST_CREDIT ? chains->credit + count : MOST_CREDIT;
+    run wanted = describe(commands, count, true, 0);
+    chosen.slot = find_or_build(chains, &wanted);
+    if (chosen.slot == MAX_CHAINS && count >= SHORTEST_SHARED) {
+        wanted = describe(commands, (size_t)1 << (63 - __builtin_clzll(count)), false, twin);
+        chosen.slot = find_or_build(chains, &wanted);
+        chosen.is_shared = true;
+    }
+    if (chosen.slot != MAX_CHAINS) {
+        chosen.carrier = chains->chains[chosen.slot];
+        chosen.carrier->last_used = chains->submissions;
+    }
+    return chosen;
+}
+
+/* Once, by whichever thread comes first. */
+static void patch(load *next)
+{
+    if (!next->carrier || atomic_flag_test_and_set(&next->claimed))
+        return;
     yoke_failure failure;
     yoke_backend_launch launch;
     void *arguments[YOKE_MAX_ARGUMENTS + 1];
-    for (size_t i = 0; i < carrier->length; i++) {
-        const yk_command *command = commands[i];
-        if (command->bytes <= sizeof(node) && !memcmp(&carrier->nodes[i], command, command->bytes))
+    for (size_t i = 0; i < next->carrier->length; i++) {
+        const yk_command *command = next->commands[i];
+        node *place = &next->carrier->nodes[i];
+        if (command->bytes <= sizeof *place && !memcmp(place, command, command->bytes))
             continue;
         yk_command_unpack(command, &launch, arguments);
-        if (yk.graph.patch(carrier->graph, i, &launch, &failure) != YOKE_OK)
-            return false;
-        remember(&carrier->nodes[i], command);
+        if (yk.graph.patch(next->carrier->graph, i, &launch, &failure) != YOKE_OK)
+            return;
+        remember(place, command);
     }
-    return yk.graph.launch(carrier->graph, stream, &failure) == YOKE_OK;
+    next->is_patched = true;
+}
+
+static size_t launch(yk_chains *chains, void *stream, load *next)
+{
+    if (!next->carrier)
+        return 0;
+    yoke_failure failure;
+    patch(next);
+    if (next->is_patched && yk.graph.launch(next->carrier->graph, stream, &failure) == YOKE_OK)
+        return next->carrier->length;
+    evict(chains, next->slot);
+    return 0;
+}
+
+typedef struct pair {
+    yk_chains *chains;
+    void *stream;
+    load first, second;
+    size_t launched;
+} pair;
+
+static void take_part(void *context, unsigned hand)
+{
+    pair *both = context;
+    yoke_binding binding;
+    yoke_failure failure;
+    if (hand == 0) {
+        both->launched = launch(both->chains, both->stream, &both->first);
+    } else if (yk_bind_quietly(both->chains->device, &binding, &failure) == YOKE_OK) {
+        patch(&both->second);
+        yk_unbind(&binding);
+    }
 }
 
 size_t yk_chains_submit(yk_chains *chains, void *stream, const yk_command *const *commands,
                         size_t count)
 {
-    if (count < SHORTEST_OWN)
-        return 0;
-    chains->credit = chains->credit + count < MOST_CREDIT ? chains->credit + count : MOST_CREDIT;
-    run wanted = describe(commands, count, true);
-    size_t slot = find_or_build(chains, &wanted);
-    if (slot == MAX_CHAINS && count >= SHORTEST_SHARED) {
-        wanted = describe(commands, (size_t)1 << (63 - __builtin_clzll(count)), false);
-        slot = find_or_build(chains, &wanted);
-    }
-    if (slot == MAX_CHAINS)
-        return 0;
+    pair both = {chains, stream, .first = choose(chains, commands, count, 0)};
+    if (count >= YK_LONGEST_CHAIN)
+        chains->wants_pairs = both.first.is_shared && yk_crew_size() > 1;
+    if (count < 2 * YK_LONGEST_CHAIN || !both.first.carrier || !both.first.is_shared)
+        return launch(chains, stream, &both.first);
 
-    chains->chains[slot]->last_used = ++chains->submissions;
-    if (patch_and_launch(chains->chains[slot], stream, commands))
-        return wanted.length;
-    evict(chains, slot);
-    return 0;
+    /* With new kernels the host is slower than the device, so another thread patches the second
+     * chain while this one submits the first. */
+    both.second = choose(chains, commands + YK_LONGEST_CHAIN, YK_LONGEST_CHAIN, 1);
+    yk_crew_run(2, take_part, &both);
+    return both.launched ? both.launched + launch(chains, stream, &both.second) : 0;
+}
+
+size_t yk_chains_appetite(const yk_chains *chains)
+{
+    return chains && chains->wants_pairs ? 2 * YK_LONGEST_CHAIN : YK_LONGEST_CHAIN;
 }

@@ -15,8 +15,6 @@ enum {
     SMALLEST_COPY = 4 << 20, /* below it, waking the threads costs more than they save */
 };
 
-_Static_assert(YOKE_MAX_COPY_THREADS <= YK_MOST_HANDS, "each thread is a hand");
-
 typedef struct buffer {
     char *memory;
     yk_fence *fence; /* the device is done with it */
@@ -34,13 +32,7 @@ typedef struct job {
 
 /* One staged copy at a time fills the link; others go the driver's way. */
 static pthread_mutex_t in_use = PTHREAD_MUTEX_INITIALIZER;
-static buffer buffers[YOKE_MAX_COPY_THREADS][2];
-static atomic_int thread_limit = -1;
-
-void yk_staging_limit_threads(unsigned threads)
-{
-    thread_limit = (int)threads;
-}
+static buffer buffers[YOKE_MAX_THREADS][2];
 
 /* A device reads memory three times as fast as it reads a processor's cache, so the bytes go past
  * it. */
@@ -160,10 +152,7 @@ static unsigned hands_wanted(const yk_work *work, const yoke_backend_copy *copy)
         far.device != work->device || !yk.backend->is_accelerator ||
         yk.devices[work->device].features & YOKE_FEATURE_INTEGRATED)
         return 0;
-    int limit = thread_limit;
-    unsigned allowed = limit < 0 ? (unsigned)yk.copy_threads : (unsigned)limit;
-    unsigned processors = yk_processor_count();
-    return processors < allowed ? processors : allowed;
+    return yk_crew_size();
 }
 
 yoke_status yk_staging_copy(const yk_work *work, const yoke_backend_copy *copy, bool *done)

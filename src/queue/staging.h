@@ -5,8 +5,6 @@
 
 #include "queue/work.h"
 
-void yk_staging_limit_threads(unsigned threads);
-
 /* Copies one row between ordinary and device memory, and is done with the ordinary side when it
  * returns. Leaves `done` false, having copied nothing, where the driver's own way is better. */
 yoke_status yk_staging_copy(const yk_work *work, const yoke_backend_copy *copy, bool *done);

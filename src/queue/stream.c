@@ -95,15 +95,29 @@ static yoke_status begin(yoke_stream *stream, void *handle, bool adopted)
 
 static yoke_stream *defaults[YOKE_MAX_DEVICES];
 
+static bool is_named_by(const yoke_stream *stream, void *native)
+{
+    void *handle = stream->timeline.stream;
+    return stream->owners && (yk.guard.stream_is ? yk.guard.stream_is(handle, native)
+                                                 : native && yk.guard.stream_native(handle) == native);
+}
+
+/* Only of those that yoke made: a vendor's special handles name a stream on every device. */
+static yoke_status check_not_elsewhere(int device, void *native)
+{
+    YK_EACH_STREAM (stream)
+        if (!stream->adopted && is_named_by(stream, native))
+            return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "stream %p belongs to device %d, not to %d",
+                           native, yk_stream_device(stream), device);
+    return YOKE_OK;
+}
+
 static yoke_stream *find_known(int device, void *native)
 {
     if (!native && defaults[device])
         return defaults[device];
     YK_EACH_STREAM (stream)
-        if (yk_stream_device(stream) == device && stream->owners &&
-            (yk.guard.stream_is
-                 ? yk.guard.stream_is(stream->timeline.stream, native)
-                 : native && yk.guard.stream_native(stream->timeline.stream) == native))
+        if (yk_stream_device(stream) == device && is_named_by(stream, native))
             return stream;
     return NULL;
 }
@@ -114,6 +128,7 @@ static yoke_status wrap(int device, void *native, bool permanent, yoke_stream **
     if (!stream) {
         void *handle;
         yoke_failure failure;
+        YK_TRY(check_not_elsewhere(device, native));
         YK_TRY(
             yk_checked(device, yk.guard.stream_adopt(device, native, &handle, &failure), &failure));
         stream = find_predecessor(device, native, handle);

@@ -20,8 +20,10 @@ __attribute__((always_inline)) static inline yoke_status yk_work_begin(yk_work *
 {
     YK_TRY(yk_stream_resolve(&stream));
     work->stream = stream;
-    /* Unwrapping waits for this count, so that no call reaches a native stream that has gone. */
-    if (atomic_load_explicit(&stream->borrowed, memory_order_relaxed)) {
+    /* Another thread may unwrap a stream that is current here. It waits for this count, so that no
+     * call reaches a native stream that has gone. */
+    if (atomic_load_explicit(&stream->borrowed, memory_order_relaxed) && yk_my_streams &&
+        yk_my_streams->current[yk_stream_device(stream)] == stream) {
         work->counted = true;
         stream->calls++;
         YK_TRY(yk_stream_check(stream));
