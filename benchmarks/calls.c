@@ -93,8 +93,8 @@ static const struct {
     {"synchronise an idle stream", "cuStreamSynchronize", wait_stream, driver_wait_stream, 2000},
     {"query an idle stream", "cuStreamQuery", query_stream, driver_query_stream, 2000},
     {"event record", "cuEventRecord", record, driver_record, 2000},
-    {"event record and query", "with cuEventQuery", record_and_query, driver_record_and_query,
-     2000, 1},
+    {"event record and query", "with cuEventQuery", record_and_query, driver_record_and_query, 2000,
+     1},
     {"event record and synchronise", "with cuEventSynchronize", record_and_wait,
      driver_record_and_wait, 2000, 1},
     {"event record and stream wait", "with cuStreamWaitEvent", hold_up, driver_hold_up, 2000, 1},
@@ -102,7 +102,8 @@ static const struct {
     {"get device", "cuCtxGetDevice", get_device, driver_get_device, 50000},
     {"set device", "cuCtxSetCurrent", set_device, driver_set_device, 50000},
     {"synchronise an idle device", "cuCtxSynchronize", wait_device, driver_wait_device, 500},
-    {"stream create and destroy", "cuStreamCreate, Destroy", make_stream, driver_make_stream, 100, 1},
+    {"stream create and destroy", "cuStreamCreate, Destroy", make_stream, driver_make_stream, 100,
+     1},
     {"fill 4 KiB", "cuMemsetD32Async", fill, driver_fill, 400},
     {"copy 4 KiB on the device", "cuMemcpyDtoDAsync", copy, driver_copy, 400},
     {"device of yoke's pointer", "cuPointerGetAttribute", own_pointer, driver_pointer, 20000},
@@ -118,8 +119,9 @@ static void compare_replacements(size_t count)
 {
     for (size_t i = 0; i < count; i++)
         compare(&(comparison){replacements[i].work, replacements[i].against, replacements[i].yoke,
-                              replacements[i].peer, replacements[i].count, WITHIN_BOUNDS(1 + replacements[i].further_calls),
-                              .tidy = settle, .rounds = 41});
+                              replacements[i].peer, replacements[i].count,
+                              WITHIN_BOUNDS(1 + replacements[i].further_calls), .tidy = settle,
+                              .rounds = 41});
 }
 
 void measure_calls(void)

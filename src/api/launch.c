@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <yoke/copy.h>
+
 #include "api/checked_launch.h"
 #include "api/keep.h"
 #include "api/pointer.h"

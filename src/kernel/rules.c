@@ -233,8 +233,9 @@ static const char *const kind_names[] = {
 };
 
 /* Everything but an exact match comes here. */
-__attribute__((noinline)) static yoke_status check_argument(const yk_launch_limits *limits, yoke_parameter parameter,
-                                  const yoke_arg *arg, int index)
+__attribute__((noinline)) static yoke_status check_argument(const yk_launch_limits *limits,
+                                                            yoke_parameter parameter,
+                                                            const yoke_arg *arg, int index)
 {
     uint32_t kind = arg->kind == YOKE_KIND_UNCHECKED_POINTER ? YOKE_KIND_POINTER : arg->kind;
     if (!arg->value || !arg->size || kind > YOKE_KIND_STRUCT ||

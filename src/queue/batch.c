@@ -163,7 +163,8 @@ static bool hold(yoke_stream *stream, const yk_call *call)
         yk_timeline_mark_locked(&stream->timeline);
 
     bool ramping = batches->step < YK_COUNT(chain_lengths);
-    if (held->count >= (ramping ? chain_lengths[batches->step] : yk_chains_appetite(batches->chains))) {
+    if (held->count >=
+        (ramping ? chain_lengths[batches->step] : yk_chains_appetite(batches->chains))) {
         submit(stream);
         batches->step += ramping;
     }

@@ -243,7 +243,8 @@ typedef struct load {
     atomic_flag claimed;
 } load;
 
-static load choose(yk_chains *chains, const yk_command *const *commands, size_t count, uint64_t twin)
+static load choose(yk_chains *chains, const yk_command *const *commands, size_t count,
+                   uint64_t twin)
 {
     load chosen = {.commands = commands, .claimed = ATOMIC_FLAG_INIT};
     if (count < SHORTEST_OWN)

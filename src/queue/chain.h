@@ -16,7 +16,8 @@ typedef struct yk_chains yk_chains;
 yk_chains *yk_chains_create(int device);
 void yk_chains_destroy(yk_chains *chains);
 
-/* How many commands are best submitted at once, in a long batch: one chain's, or two. Takes NULL. */
+/* How many commands are best submitted at once, in a long batch: one chain's, or two. Takes NULL.
+ */
 size_t yk_chains_appetite(const yk_chains *chains);
 
 /* Submits the first of `count` commands as chains, on a stream of the bound device, and returns

@@ -98,8 +98,9 @@ static yoke_stream *defaults[YOKE_MAX_DEVICES];
 static bool is_named_by(const yoke_stream *stream, void *native)
 {
     void *handle = stream->timeline.stream;
-    return stream->owners && (yk.guard.stream_is ? yk.guard.stream_is(handle, native)
-                                                 : native && yk.guard.stream_native(handle) == native);
+    return stream->owners &&
+           (yk.guard.stream_is ? yk.guard.stream_is(handle, native)
+                               : native && yk.guard.stream_native(handle) == native);
 }
 
 /* Only of those that yoke made: a vendor's special handles name a stream on every device. */

@@ -199,7 +199,7 @@ TEST(other_numbers_out_of_range_are_refused)
     INVALID(yoke_backend_is_accelerator("no such backend", &answer));
     INVALID(yoke_device_in_range(0, YOKE_VENDOR_AMD, 2, 1, &answer));
     INVALID(yoke_device_in_range(0, (yoke_vendor)99, 0, 0, &answer));
-    INVALID(yoke_copy_limit_threads(YOKE_MAX_COPY_THREADS + 1));
+    INVALID(yoke_limit_threads(YOKE_MAX_THREADS + 1));
     INVALID(yoke_event_create(2, &event));
     INVALID(yoke_event_create(UINT_MAX, &event));
     INVALID(yoke_host_register(&report, SIZE_MAX));

@@ -35,7 +35,7 @@ level_zero_platform = {
   'backend': 'level_zero',
   'env': sim_env + level_zero_env + {
     'YOKE_BACKEND': 'level_zero',
-    'YOKE_COPY_THREADS': '2', # each keeps a staging buffer, which `validated` allows for
+    'YOKE_THREADS': '2', # each keeps a staging buffer, which `validated` allows for
     'YOKE_SIM_INTEL': 'npu pvc pvc',
     'LD_LIBRARY_PATH': level_zero_dir / 'lib',
   },
