@@ -49,7 +49,9 @@ static yoke_status check_target(const char *target, yoke_failure *failure)
         return YOKE_OK; /* NVRTC refuses what it does not know, in fewer words */
     YK_TRY(check_rtc(rtc.architectures(known), failure));
     yk_cuda_architecture asked;
-    if (yk_cuda_architecture_parse(yk_text_of(target), &asked))
+    /* The suffix a came with sm_90, and f with sm_100. */
+    if (yk_cuda_architecture_parse(yk_text_of(target), &asked) &&
+        (!asked.suffix || asked.number >= (asked.suffix == 'a' ? 90U : 100U)))
         for (int i = 0; i < count; i++)
             if ((unsigned)known[i] == asked.number)
                 return YOKE_OK;

@@ -145,7 +145,10 @@ static yoke_status function_resident_blocks(const yoke_backend_launch *launch, u
 
     /* The answer does not depend on the grid, which may not be known yet. */
     yoke_backend_attributes only_cluster = {
-        .cluster = {(uint32_t)cluster.x, (uint32_t)cluster.y, (uint32_t)cluster.z}};
+        .cluster = {(uint32_t)cluster.x, (uint32_t)cluster.y, (uint32_t)cluster.z},
+        .cluster_policy =
+            launch->attributes ? launch->attributes->cluster_policy : YOKE_CLUSTER_DEFAULT,
+    };
     yoke_backend_launch one = *launch;
     memcpy(one.grid, only_cluster.cluster, sizeof one.grid);
     one.attributes = &only_cluster;

@@ -1,7 +1,7 @@
 /* Opening libamdhip64, and reporting its failures. */
 #include "backends/hip/driver.h"
 
-#define VERSION_MAJOR(version) ((version) / 10000000)
+#define VERSION(major, minor) ((major)*10000000 + (minor)*100000)
 
 yk_hip_driver yk_hip;
 _Atomic(const char *) yk_hip_path;
@@ -26,6 +26,16 @@ yoke_status yk_hip_fail(gpu_result result, const void *field, yoke_failure *fail
                             driver.error_string(result), driver.error_name(result), result);
 }
 
+/* Before ROCm 6.3, a graph's user objects cannot be relied on to last as long as its executables.
+ */
+static yoke_status refuse_to_keep(void *stream, gpu_callback release, void *context,
+                                  yoke_failure *failure)
+{
+    (void)stream, (void)release, (void)context;
+    return yoke_failure_set(failure, YOKE_ERROR_UNSUPPORTED, 0,
+                            "work on a stream that is being captured needs ROCm 6.3 or later");
+}
+
 static yoke_status load(yk_library *library, yoke_failure *failure)
 {
     /* PyTorch's own copy may have no number. ROCm 5 is found only to be refused by name. */
@@ -37,17 +47,18 @@ static yoke_status load(yk_library *library, yoke_failure *failure)
             failure, YOKE_ERROR_NO_ACCELERATOR, 0,
             "no HIP runtime is installed, or ROCM_PATH does not lead to it (%s)", reason.message);
     YK_TRY(yk_symbols_load(library, versioning, failure));
-    /* This fails on a machine without a device, which the next step reports. */
     int version = 0;
-    gpu_result result = driver.version(&version);
-    if (result == GPU_SUCCESS && (VERSION_MAJOR(version) < 6 || VERSION_MAJOR(version) > 7))
+    gpu_result result = driver.version(&version); /* may fail without a device */
+    if (result == GPU_SUCCESS && (version < VERSION(6, 0) || version >= VERSION(8, 0)))
         return yoke_failure_set(failure, YOKE_ERROR_NO_ACCELERATOR, 0,
                                 "%s is HIP %d.%d, and yoke needs ROCm 6 or 7", library->path,
-                                VERSION_MAJOR(version), version / 100000 % 100);
+                                version / VERSION(1, 0), version % VERSION(1, 0) / VERSION(0, 1));
     if (yk_symbols_load(library, required, &reason) != YOKE_OK)
         return yoke_failure_set(failure, YOKE_ERROR_NO_ACCELERATOR, 0, "%s: yoke needs ROCm 6 or 7",
                                 reason.message);
     gpu_succeeded(result);
+    if (version < VERSION(6, 3))
+        yk_hip_guard.capture_keep = refuse_to_keep;
     if (yk_symbols_load(library, graphs, &reason) != YOKE_OK)
         yk_hip_graph.create = NULL;
     yk_symbols_load(library, optional, &reason);

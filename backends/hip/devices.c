@@ -96,5 +96,5 @@ static yoke_status device_describe(int device, yoke_device_properties *propertie
     return YOKE_OK;
 }
 
-const yoke_guard_table yk_hip_guard = {GPU_GUARD_SLOTS};
+yoke_guard_table yk_hip_guard = {GPU_GUARD_SLOTS};
 const yoke_event_table yk_hip_event = {GPU_EVENT_SLOTS};

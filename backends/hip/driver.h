@@ -20,7 +20,7 @@ extern YK_HIDDEN yk_hip_driver yk_hip;
 /* NULL until the runtime is open. The compiler reads it from any thread. */
 extern YK_HIDDEN _Atomic(const char *) yk_hip_path;
 
-extern YK_HIDDEN const yoke_guard_table yk_hip_guard;
+extern YK_HIDDEN yoke_guard_table yk_hip_guard;
 extern YK_HIDDEN const yoke_event_table yk_hip_event;
 extern YK_HIDDEN const yoke_memory_table yk_hip_memory;
 extern YK_HIDDEN const yoke_launch_table yk_hip_launch;
