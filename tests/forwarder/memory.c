@@ -1,12 +1,60 @@
+#include <pthread.h>
+
 #include "runtime.h"
+
+/* The driver cannot be asked who owns memory: it shares mappings between contexts of one card. */
+typedef struct allocation {
+    CUdeviceptr start, end;
+    int device;
+    struct allocation *next;
+} allocation;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static allocation *allocations;
+
+/* Under the lock. The link holds NULL if no allocation has the address. */
+static allocation **link_to(const void *pointer)
+{
+    allocation **link = &allocations;
+    while (*link && ((CUdeviceptr)pointer < (*link)->start || (CUdeviceptr)pointer >= (*link)->end))
+        link = &(*link)->next;
+    return link;
+}
+
+static int owner_of(const void *pointer)
+{
+    pthread_mutex_lock(&lock);
+    const allocation *found = *link_to(pointer);
+    int device = found ? found->device : 0;
+    pthread_mutex_unlock(&lock);
+    return device;
+}
 
 hipError_t hipMalloc(void **pointer, size_t bytes)
 {
-    FORWARD(allocate((CUdeviceptr *)pointer, bytes));
+    CUdeviceptr start = 0;
+    CUresult result = enter();
+    result = result ? result : cu.allocate(&start, bytes);
+    *pointer = (void *)start;
+    if (result == CUDA_SUCCESS) {
+        allocation *made = checked(malloc(sizeof *made));
+        pthread_mutex_lock(&lock);
+        *made =
+            (allocation){start, start + bytes, device_of_context(current_context()), allocations};
+        allocations = made;
+        pthread_mutex_unlock(&lock);
+    }
+    return answer(result);
 }
 
 hipError_t hipFree(void *pointer)
 {
+    pthread_mutex_lock(&lock);
+    allocation **link = link_to(pointer), *freed = *link;
+    if (freed)
+        *link = freed->next;
+    pthread_mutex_unlock(&lock);
+    free(freed);
     FORWARD(release((CUdeviceptr)pointer));
 }
 
@@ -38,15 +86,13 @@ hipError_t hipMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *pointer)
 {
     CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                       CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                       CU_POINTER_ATTRIBUTE_CONTEXT};
+                                       CU_POINTER_ATTRIBUTE_IS_MANAGED};
     unsigned type = 0, managed = 0;
-    CUcontext context = NULL;
-    CUresult result = cu.pointer_attributes(3, questions, (void *[]){&type, &managed, &context},
-                                            (CUdeviceptr)pointer);
+    CUresult result =
+        cu.pointer_attributes(2, questions, (void *[]){&type, &managed}, (CUdeviceptr)pointer);
     *attributes = (hipPointerAttribute_t){
         .type = managed ? hipMemoryTypeManaged : (hipMemoryType)type,
-        .device = device_of_context(context),
+        .device = owner_of(pointer),
         .devicePointer = type ? (void *)pointer : NULL,
         .isManaged = (int)managed,
     };
