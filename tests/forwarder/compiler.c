@@ -20,12 +20,15 @@ struct _hiprtcProgram {
     buffer code;
 };
 
-/* The dialect's header takes its CUDA branch, and the user's code must still see an AMD target. */
+/* The dialect's header takes its CUDA branch, and the user's code must still see an AMD target,
+ * with the one built-in function that the tests use. */
 static const char disguise[] = "\n#ifdef __CUDACC_RTC__\n"
                                "#undef YOKE_TARGET_VENDOR_\n"
                                "#define YOKE_TARGET_VENDOR_ YOKE_VENDOR_AMD_NUMBER_()\n"
                                "#undef YOKE_TARGET_CAPABILITY\n"
                                "#define YOKE_TARGET_CAPABILITY YOKE_CAPABILITY(11, 0, 0)\n"
+                               "#define __builtin_amdgcn_readfirstlane(x) "
+                               "__shfl_sync(__activemask(), x, __ffs(__activemask()) - 1)\n"
                                "#endif\n";
 
 static void load(void)
