@@ -15,8 +15,8 @@ typedef struct allocation {
 } allocation;
 
 static struct owner {
-    void *allocations; /* a tsearch tree */
-    uint64_t guests;   /* a bit for each device that has been given access */
+    void *allocations;       /* a tsearch tree */
+    _Atomic uint64_t guests; /* a bit for each device that has been given access */
 } owners[YOKE_MAX_DEVICES];
 static pthread_mutex_t owners_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -177,20 +177,22 @@ static yoke_status peer_enable(int device, int peer, yoke_failure *failure)
     return walk.status;
 }
 
-/* The driver maps a peer's memory by itself for a copy or an argument, wherever there is a link. */
-static bool can_reach(int device, yoke_place place)
+static bool reachable(int device, const void *pointer)
+{
+    yoke_place place = locate(pointer);
+    if (place.space == YOKE_SPACE_DEVICE && place.device != device)
+        return owners[place.device].guests >> device & 1;
+    return place.space != YOKE_SPACE_ORDINARY;
+}
+
+/* The driver maps a peer's memory by itself for a copy, wherever there is a link. */
+static bool can_copy(int device, yoke_place place)
 {
     bool possible = true;
     yoke_failure ignored;
     if (place.space == YOKE_SPACE_DEVICE && place.device != device)
         peer_possible(device, place.device, &possible, &ignored);
     return possible;
-}
-
-static bool reachable(int device, const void *pointer)
-{
-    yoke_place place = locate(pointer);
-    return place.space != YOKE_SPACE_ORDINARY && can_reach(device, place);
 }
 
 static yoke_status append_rows(yk_ze_stream *stream, const yoke_backend_copy *copy,
@@ -220,7 +222,7 @@ static yoke_status append_rows(yk_ze_stream *stream, const yoke_backend_copy *co
 static yoke_status copy_memory(void *handle, const yoke_backend_copy *copy, yoke_failure *failure)
 {
     yk_ze_stream *stream = handle;
-    if (!can_reach(stream->device, copy->to_place) || !can_reach(stream->device, copy->from_place))
+    if (!can_copy(stream->device, copy->to_place) || !can_copy(stream->device, copy->from_place))
         return YK_ZE_REFUSE(YOKE_ERROR_UNSUPPORTED, "device %d has no link to the other device",
                             stream->device);
     /* The driver may do such a copy on this thread, and would wait for the stream under its lock.

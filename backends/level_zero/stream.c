@@ -94,8 +94,11 @@ static void stream_destroy(void *handle)
 {
     yk_ze_stream *stream = handle;
     yk_ze_caller_destroy(stream->caller);
-    if (!stream->adopted)
+    if (!stream->adopted) {
+        /* Its work has ended, but a record of an event may trail behind that. */
+        yk_ze.zeCommandListHostSynchronize(stream->list, UINT64_MAX);
         yk_ze.zeCommandListDestroy(stream->list);
+    }
     pthread_mutex_destroy(&stream->lock);
     free(stream);
 }
