@@ -59,3 +59,4 @@ faces = []
 foreach folder : ['cuda_like', 'cuda', 'hip', 'level_zero']
   subdir(folder)
 endforeach
+subdir('suite')

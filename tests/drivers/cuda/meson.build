@@ -39,6 +39,7 @@ nvrtc_front = shared_library(
 faces += {
   'backend': 'cuda',
   'env': {},
+  'c_args': cuda_args,
   'folders': [meson.current_build_dir()],
   'depends': [cuda_face, nvrtc_front],
 }

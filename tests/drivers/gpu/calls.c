@@ -13,6 +13,7 @@ typedef struct driver {
     sim_gpu gpu;
     const char *lacking, *always_failing;
     const char *failing, *failed;
+    pthread_t failing_thread;
     uint64_t calls_to_failure;
     sim_outcome failure;
     const char *intercepted;
@@ -96,7 +97,8 @@ sim_outcome sim_enter(sim_gpu *gpu, const char *name)
         current_call = name;
     }
     count_call(d, name);
-    if (matches(d->failing, name) && --d->calls_to_failure == 0) {
+    if (matches(d->failing, name) && pthread_equal(d->failing_thread, pthread_self()) &&
+        --d->calls_to_failure == 0) {
         d->failing = NULL;
         d->failed = name;
         return d->failure;
@@ -147,6 +149,7 @@ void sim_fail(sim_gpu *gpu, const char *pattern, uint64_t nth, bool out_of_memor
     driver *d = &drivers[gpu->vendor];
     sim_lock();
     d->failing = pattern;
+    d->failing_thread = pthread_self();
     d->failed = NULL;
     d->calls_to_failure = nth;
     d->failure = out_of_memory ? SIM_FAIL_OUT_OF_MEMORY : SIM_FAIL_UNKNOWN;

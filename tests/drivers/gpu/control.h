@@ -48,8 +48,8 @@ uint64_t sim_count_calls(sim_gpu *gpu, const char *pattern); /* so far, failed o
 uint64_t sim_count_contexts(sim_gpu *gpu, int device);       /* ever created there */
 uint64_t sim_count_kernels(sim_gpu *gpu, int device);        /* that have run there */
 
-/* Fails the `nth` matching call from now, counting from 1, in place of any earlier request. The
- * call changes nothing, and reports that memory ran out or else an unknown error. */
+/* Fails this thread's `nth` matching call from now, counting from 1, in place of any earlier
+ * request. The call changes nothing, and reports that memory ran out or else an unknown error. */
 void sim_fail(sim_gpu *gpu, const char *pattern, uint64_t nth, bool out_of_memory);
 /* Withdraws the request. Returns the call that it failed, or NULL. */
 const char *sim_fail_end(sim_gpu *gpu);

@@ -19,10 +19,11 @@
 
 #define FUNCTIONS(X)                                                                               \
     X(BuildProgram)                                                                                \
-    X(CreateCommandQueueWithProperties) X(CreateContext) X(CreateKernel) X(CreateProgramWithIL)    \
-        X(CreateProgramWithSource) X(EnqueueNDRangeKernel) X(Finish) X(GetDeviceIDs)               \
-            X(GetKernelArgInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs)       \
-                X(GetProgramBuildInfo) X(GetProgramInfo) X(SetKernelArg) X(SetKernelArgSVMPointer)
+    X(CreateCommandQueueWithProperties)                                                            \
+    X(CreateContext) X(CreateKernel) X(CreateProgramWithIL) X(CreateProgramWithSource)             \
+        X(EnqueueNDRangeKernel) X(Finish) X(GetDeviceIDs) X(GetKernelArgInfo) X(GetKernelInfo)     \
+            X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetProgramBuildInfo) X(GetProgramInfo)   \
+                X(SetKernelArg) X(SetKernelArgSVMPointer)
 
 static struct {
 #define FIELD(name) __typeof__(cl##name) *name; /* NOLINT(bugprone-macro-parentheses): a name */
@@ -74,7 +75,7 @@ static void load_pocl(void)
     find(library, "uselocale", &cl.uselocale);
 
     /* A later setenv in the test would free the array that both libraries now point to. */
-    static char **variables;
+    static char **volatile variables; /* where a leak checker can see it */
     char ***its_environ;
     size_t count = 0;
     while (environ[count])

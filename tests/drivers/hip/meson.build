@@ -46,6 +46,7 @@ subdir('rocm7')
 faces += {
   'backend': 'hip',
   'env': {},
+  'c_args': hip_args + ('-isystem' + hip_dir / 'include'),
   'folders': hip_7_folders,
   'depends': [hip_6_face, hip_7_face, hiprtc_front],
 }
