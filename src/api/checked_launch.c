@@ -51,7 +51,7 @@ static yoke_status count_resident_blocks(const yk_shape *shape, uint64_t *blocks
     return YOKE_OK;
 }
 
-static yoke_status check_attributes(const yoke_launch_config *config, yk_shape *shape)
+static yoke_status take_attributes(const yoke_launch_config *config, yk_shape *shape)
 {
     uint64_t features = yk.devices[shape->function->device].features;
     shape->attributes = (yoke_backend_attributes){
@@ -92,7 +92,7 @@ yoke_status yk_check_shape(yoke_kernel *kernel, int device, const yoke_launch_co
     shape->shared_bytes = (uint32_t)config->shared_bytes;
     shape->is_empty = yk_dim_is_empty(&config->grid) && !config->device_grid;
     shape->has_attributes = yk_config_has_attributes(config);
-    return YK_UNLIKELY(shape->has_attributes) ? check_attributes(config, shape) : YOKE_OK;
+    return YK_UNLIKELY(shape->has_attributes) ? take_attributes(config, shape) : YOKE_OK;
 }
 
 __attribute__((cold)) static yoke_status check_unmapped(const yk_function *function,

@@ -15,7 +15,6 @@ typedef struct member {
     cpu_set_t processors;
 } member;
 
-static pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void (*job_task)(void *context, unsigned hand);
 static void *job_context;
@@ -112,10 +111,6 @@ static void call_members(unsigned hands)
 
 void yk_crew_run(unsigned hands, void (*task)(void *, unsigned), void *context)
 {
-    if (hands < 2 || pthread_mutex_trylock(&busy) != 0) {
-        task(context, 0);
-        return;
-    }
     while (member_count < hands && start_thread(&members[member_count]))
         member_count++;
     hands = hands < member_count ? hands : member_count;
@@ -131,5 +126,4 @@ void yk_crew_run(unsigned hands, void (*task)(void *, unsigned), void *context)
     call_members(0);
     for (unsigned rounds = 0; working;)
         yk_back_off(&rounds);
-    pthread_mutex_unlock(&busy);
 }

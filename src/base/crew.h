@@ -12,7 +12,7 @@ unsigned yk_crew_size(void);
 
 /* Runs `task` as hand 0 on the calling thread, and as hands 1 to `hands` - 1 on those threads that
  * wake before it is through; returns when all are. So the task must share out its work as it goes.
- * While the crew is busy, or where there is none, the caller works alone. */
+ * One call at a time. */
 void yk_crew_run(unsigned hands, void (*task)(void *context, unsigned hand), void *context);
 
 #endif

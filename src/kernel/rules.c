@@ -195,8 +195,7 @@ yoke_status yk_rules_check_config(const yk_launch_limits *limits, const yoke_lau
     YK_TRY(check_shared(limits, config->shared_bytes));
     AT_MOST(YOKE_RULE_ARGUMENT_BYTES, DEVICE, limits->kernel->argument_bytes,
             limits->device->max_argument_bytes, "the size of all arguments");
-    if (YK_LIKELY(!yk_config_has_attributes(config) && !limits->kernel->required_cluster.x &&
-                  !(config->flags & ~ALL_FLAGS)))
+    if (YK_LIKELY(!yk_config_has_attributes(config) && !limits->kernel->required_cluster.x))
         return YOKE_OK;
     return check_attributes(limits, config);
 }

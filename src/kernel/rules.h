@@ -31,10 +31,10 @@ uint64_t yk_dim_volume(const yoke_dim *dim);
 /* Whether it asks for more than a shape, shared memory and a stream. */
 static inline bool yk_config_has_attributes(const yoke_launch_config *config)
 {
-    return (config->flags & (YOKE_LAUNCH_COOPERATIVE | YOKE_LAUNCH_DEPENDENT)) |
-           (unsigned)config->priority | (unsigned)config->cluster_policy |
-           (unsigned)config->sync_domain | yk_dim_is_given(&config->cluster) |
-           (uintptr_t)config->ready_event | (uintptr_t)config->device_grid;
+    return (config->flags & ~YOKE_LAUNCH_ALLOW_EMPTY) | (unsigned)config->priority |
+           (unsigned)config->cluster_policy | (unsigned)config->sync_domain | config->cluster.x |
+           config->cluster.y | config->cluster.z | (uintptr_t)config->ready_event |
+           (uintptr_t)config->device_grid;
 }
 
 /* The most dynamic shared memory that a launch may ask for. */

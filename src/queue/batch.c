@@ -7,7 +7,7 @@
 
 /* The device starts on a short first chain while the host fills longer ones, which cost less a
  * launch. */
-static const unsigned char chain_lengths[] = {8, 16, 16, 32, 32, 32, 64, 64, 64};
+static const unsigned char chain_lengths[] = {8, 16, 16, 32, 32, 32, 64, 64, 64, YK_LONGEST_CHAIN};
 
 enum { HELD_BYTES = 128 << 10 };
 
@@ -20,7 +20,7 @@ typedef struct opener {
 typedef struct held_commands {
     size_t count, bytes;
     bool on_idle_stream;
-    const yk_command *commands[2 * YK_LONGEST_CHAIN];
+    const yk_command *commands[YK_LONGEST_CHAIN];
     _Alignas(yk_command) char space[HELD_BYTES];
 } held_commands;
 
@@ -162,11 +162,9 @@ static bool hold(yoke_stream *stream, const yk_call *call)
     if (!yk_timeline_is_marked(&stream->timeline))
         yk_timeline_mark_locked(&stream->timeline);
 
-    bool ramping = batches->step < YK_COUNT(chain_lengths);
-    if (held->count >=
-        (ramping ? chain_lengths[batches->step] : yk_chains_appetite(batches->chains))) {
+    if (held->count >= chain_lengths[batches->step]) {
         submit(stream);
-        batches->step += ramping;
+        batches->step += batches->step + 1 < YK_COUNT(chain_lengths);
     }
     return true;
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/crew.h"
 #include "base/list.h"
 #include "device/current.h"
 
@@ -21,10 +20,9 @@ enum {
     MOST_CREDIT = 4096 * CREDIT_PER_NODE,
 };
 
-/* What a node was last given. A longer command is not remembered, and so always differs. */
-typedef struct node {
+typedef struct remembered {
     _Alignas(yk_command) char bytes[REMEMBERED_BYTES];
-} node;
+} remembered;
 
 typedef struct chain {
     yk_reference reference;
@@ -33,7 +31,10 @@ typedef struct chain {
     size_t length;
     bool starts_early;
     uint64_t last_used;
-    node nodes[];
+    /* What each node was last given. NULL in a shared chain, where hardly any is given it again. */
+    remembered *given;
+    /* Each node keeps its function loaded, since the driver may look at it when it is replaced. */
+    yk_reference *modules[];
 } chain;
 
 typedef struct sighting {
@@ -44,7 +45,6 @@ struct yk_chains {
     int device;
     uint64_t submissions;
     size_t credit, slots_used;
-    bool wants_pairs;
     uint64_t keys[MAX_CHAINS];
     chain *chains[MAX_CHAINS];
     sighting sightings[SIGHTINGS];
@@ -57,11 +57,6 @@ typedef struct run {
     bool starts_early, is_shared;
     uint64_t key;
 } run;
-
-static yk_command *command_of(node *place)
-{
-    return (yk_command *)place->bytes;
-}
 
 static yoke_status destroy_graph(const chain *doomed)
 {
@@ -78,7 +73,8 @@ static void destroy_chain(yk_reference *reference)
         return;
     }
     for (size_t i = 0; i < doomed->length; i++)
-        yk_release(command_of(&doomed->nodes[i])->function->module);
+        yk_release(doomed->modules[i]);
+    free(doomed->given);
     free(doomed);
 }
 
@@ -107,16 +103,23 @@ void yk_chains_destroy(yk_chains *chains)
     free(chains);
 }
 
-/* A node keeps its function loaded, since the driver may look at it when it is replaced. */
-static void remember(node *place, const yk_command *command)
+static bool is_remembered(const chain *carrier, const yk_command *command)
 {
-    const yk_function *previous = command_of(place)->function;
-    if (!previous || previous->module != command->function->module) {
-        yk_retain(command->function->module);
+    return carrier->given && command->bytes <= sizeof *carrier->given;
+}
+
+static void remember(chain *carrier, size_t node, const yk_command *command)
+{
+    yk_reference *previous = carrier->modules[node], *module = command->function->module;
+    if (previous != module) {
+        yk_retain(carrier->modules[node] = module);
         if (previous)
-            yk_release(previous->module);
+            yk_release(previous);
     }
-    memcpy(place, command, command->bytes <= sizeof *place ? command->bytes : sizeof *command);
+    /* The start of a command that is too long is enough to tell it from any that fits. */
+    if (carrier->given)
+        memcpy(&carrier->given[node], command,
+               is_remembered(carrier, command) ? command->bytes : sizeof *command);
 }
 
 static bool create_graph(chain *made, const run *wanted)
@@ -166,19 +169,21 @@ static size_t stalest_slot(const yk_chains *chains)
 /* This and find_or_build give a slot, or MAX_CHAINS for none. */
 static size_t build(yk_chains *chains, const run *wanted, size_t slot)
 {
-    chain *made = calloc(1, sizeof *made + wanted->length * sizeof(node));
+    chain *made = calloc(1, sizeof *made + wanted->length * sizeof *made->modules);
     if (!made)
         return MAX_CHAINS;
     made->device = chains->device;
     made->length = wanted->length;
     made->starts_early = wanted->starts_early;
+    made->given = wanted->is_shared ? NULL : calloc(made->length, sizeof *made->given);
     if (!create_graph(made, wanted)) {
+        free(made->given);
         free(made);
         return MAX_CHAINS;
     }
     yk_reference_init(&made->reference, destroy_chain);
     for (size_t i = 0; i < made->length; i++)
-        remember(&made->nodes[i], wanted->commands[i]);
+        remember(made, i, wanted->commands[i]);
 
     evict(chains, slot);
     chains->chains[slot] = made;
@@ -220,13 +225,13 @@ static size_t find_or_build(yk_chains *chains, const run *wanted)
     return build(chains, wanted, slot);
 }
 
-static run describe(const yk_command *const *commands, size_t length, bool own, uint64_t twin)
+static run describe(const yk_command *const *commands, size_t length, bool is_shared)
 {
     const uint64_t multiplier = 0x9e3779b97f4a7c15;
-    run described = {commands, length, true, !own, length + (twin << 32)};
+    run described = {commands, length, true, is_shared, length};
     for (size_t i = 0; i < length; i++) {
         described.starts_early &= commands[i]->function->loaded.starts_early;
-        if (own)
+        if (!is_shared)
             described.key =
                 (described.key ^ described.key >> 29 ^ commands[i]->function->id << 8) * multiplier;
     }
@@ -234,108 +239,42 @@ static run describe(const yk_command *const *commands, size_t length, bool own, 
     return described;
 }
 
-/* A chain that is to carry some commands. */
-typedef struct load {
-    chain *carrier; /* NULL if there is none */
-    size_t slot;
-    const yk_command *const *commands;
-    bool is_shared, is_patched;
-    atomic_flag claimed;
-} load;
-
-static load choose(yk_chains *chains, const yk_command *const *commands, size_t count,
-                   uint64_t twin)
+static bool patch_and_launch(chain *carrier, void *stream, const yk_command *const *commands)
 {
-    load chosen = {.commands = commands, .claimed = ATOMIC_FLAG_INIT};
-    if (count < SHORTEST_OWN)
-        return chosen;
-    chains->submissions++;
-    count = count < YK_LONGEST_CHAIN ? count : YK_LONGEST_CHAIN;
-    chains->credit = chains->credit + count < MOST_CREDIT ? chains->credit + count : MOST_CREDIT;
-    run wanted = describe(commands, count, true, 0);
-    chosen.slot = find_or_build(chains, &wanted);
-    if (chosen.slot == MAX_CHAINS && count >= SHORTEST_SHARED) {
-        wanted = describe(commands, (size_t)1 << (63 - __builtin_clzll(count)), false, twin);
-        chosen.slot = find_or_build(chains, &wanted);
-        chosen.is_shared = true;
-    }
-    if (chosen.slot != MAX_CHAINS) {
-        chosen.carrier = chains->chains[chosen.slot];
-        chosen.carrier->last_used = chains->submissions;
-    }
-    return chosen;
-}
-
-/* Once, by whichever thread comes first. */
-static void patch(load *next)
-{
-    if (!next->carrier || atomic_flag_test_and_set(&next->claimed))
-        return;
     yoke_failure failure;
     yoke_backend_launch launch;
     void *arguments[YOKE_MAX_ARGUMENTS + 1];
-    for (size_t i = 0; i < next->carrier->length; i++) {
-        const yk_command *command = next->commands[i];
-        node *place = &next->carrier->nodes[i];
-        if (command->bytes <= sizeof *place && !memcmp(place, command, command->bytes))
+    for (size_t i = 0; i < carrier->length; i++) {
+        const yk_command *command = commands[i];
+        if (is_remembered(carrier, command) && !memcmp(&carrier->given[i], command, command->bytes))
             continue;
         yk_command_unpack(command, &launch, arguments);
-        if (yk.graph.patch(next->carrier->graph, i, &launch, &failure) != YOKE_OK)
-            return;
-        remember(place, command);
+        if (yk.graph.patch(carrier->graph, i, &launch, &failure) != YOKE_OK)
+            return false;
+        remember(carrier, i, command);
     }
-    next->is_patched = true;
-}
-
-static size_t launch(yk_chains *chains, void *stream, load *next)
-{
-    if (!next->carrier)
-        return 0;
-    yoke_failure failure;
-    patch(next);
-    if (next->is_patched && yk.graph.launch(next->carrier->graph, stream, &failure) == YOKE_OK)
-        return next->carrier->length;
-    evict(chains, next->slot);
-    return 0;
-}
-
-typedef struct pair {
-    yk_chains *chains;
-    void *stream;
-    load first, second;
-    size_t launched;
-} pair;
-
-static void take_part(void *context, unsigned hand)
-{
-    pair *both = context;
-    yoke_binding binding;
-    yoke_failure failure;
-    if (hand == 0) {
-        both->launched = launch(both->chains, both->stream, &both->first);
-    } else if (yk_bind_quietly(both->chains->device, &binding, &failure) == YOKE_OK) {
-        patch(&both->second);
-        yk_unbind(&binding);
-    }
+    return yk.graph.launch(carrier->graph, stream, &failure) == YOKE_OK;
 }
 
 size_t yk_chains_submit(yk_chains *chains, void *stream, const yk_command *const *commands,
                         size_t count)
 {
-    pair both = {chains, stream, .first = choose(chains, commands, count, 0)};
-    if (count >= YK_LONGEST_CHAIN)
-        chains->wants_pairs = both.first.is_shared && yk_crew_size() > 1;
-    if (count < 2 * YK_LONGEST_CHAIN || !both.first.carrier || !both.first.is_shared)
-        return launch(chains, stream, &both.first);
+    if (count < SHORTEST_OWN)
+        return 0;
+    chains->submissions++;
+    chains->credit = chains->credit + count < MOST_CREDIT ? chains->credit + count : MOST_CREDIT;
+    run wanted = describe(commands, count, false);
+    size_t slot = find_or_build(chains, &wanted);
+    if (slot == MAX_CHAINS && count >= SHORTEST_SHARED) {
+        wanted = describe(commands, (size_t)1 << (63 - __builtin_clzll(count)), true);
+        slot = find_or_build(chains, &wanted);
+    }
+    if (slot == MAX_CHAINS)
+        return 0;
 
-    /* With new kernels the host is slower than the device, so another thread patches the second
-     * chain while this one submits the first. */
-    both.second = choose(chains, commands + YK_LONGEST_CHAIN, YK_LONGEST_CHAIN, 1);
-    yk_crew_run(2, take_part, &both);
-    return both.launched ? both.launched + launch(chains, stream, &both.second) : 0;
-}
-
-size_t yk_chains_appetite(const yk_chains *chains)
-{
-    return chains && chains->wants_pairs ? 2 * YK_LONGEST_CHAIN : YK_LONGEST_CHAIN;
+    chains->chains[slot]->last_used = chains->submissions;
+    if (patch_and_launch(chains->chains[slot], stream, commands))
+        return wanted.length;
+    evict(chains, slot);
+    return 0;
 }

@@ -16,11 +16,7 @@ typedef struct yk_chains yk_chains;
 yk_chains *yk_chains_create(int device);
 void yk_chains_destroy(yk_chains *chains);
 
-/* How many commands are best submitted at once, in a long batch: one chain's, or two. Takes NULL.
- */
-size_t yk_chains_appetite(const yk_chains *chains);
-
-/* Submits the first of `count` commands as chains, on a stream of the bound device, and returns
+/* Submits the first of `count` commands as one chain, on a stream of the bound device, and returns
  * how many: 0 if no chain pays or the driver refused. */
 size_t yk_chains_submit(yk_chains *chains, void *stream, const yk_command *const *commands,
                         size_t count);
