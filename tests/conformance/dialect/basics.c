@@ -120,13 +120,6 @@ TEST(structs_pass_by_value_with_device_pointers_inside)
     assert_memory_equal(found, ((float[]){1205.25F, 2210.25F, 3215.25F, 4220.25F}), sizeof found);
 }
 
-TEST(a_kernel_may_share_its_name_with_a_function_of_opencl)
-{
-    small_pair pair = {3, 5};
-    dialect_run("dot", one_thread, &pair, sizeof pair);
-    assert_true(pair.a == 15);
-}
-
 TEST(fences_publish_writes_to_other_blocks_and_dependent_launches_see_them)
 {
     handover shared = {0};
@@ -177,6 +170,5 @@ SUITE_GROUP(dialect_basics, setup, dialect_teardown,
             cmocka_unit_test(the_host_sees_each_parameter_but_dynamic_shared_memory),
             cmocka_unit_test(scalars_of_every_width_arrive_intact),
             cmocka_unit_test(structs_pass_by_value_with_device_pointers_inside),
-            cmocka_unit_test(a_kernel_may_share_its_name_with_a_function_of_opencl),
             cmocka_unit_test(fences_publish_writes_to_other_blocks_and_dependent_launches_see_them),
             cmocka_unit_test(the_kernels_gate_answers_as_the_hosts_does))

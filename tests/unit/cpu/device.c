@@ -149,9 +149,10 @@ TEST(more_callbacks_than_cores_can_block_while_other_streams_go_on)
     assert_ok(yoke_device_synchronize(0));
 }
 
-static const char sum_table[] =
+/* OpenCL C has a function of that name, which must not hide the kernel. */
+static const char at_the_limits[] =
     "typedef struct table { uint8_t bytes[4088]; } table;\n"
-    "YOKE_KERNEL void sum(YOKE_GLOBAL int *out, table t, YOKE_DYNAMIC_SHARED(uint8_t, all)) {\n"
+    "YOKE_KERNEL void dot(YOKE_GLOBAL int *out, table t, YOKE_DYNAMIC_SHARED(uint8_t, all)) {\n"
     "    all[65535] = t.bytes[4087];\n"
     "    yoke_barrier();\n"
     "    *out = all[65535] + t.bytes[0];\n"
@@ -160,9 +161,9 @@ static const char sum_table[] =
 TEST(the_limits_can_be_used_in_full_and_a_wrong_struct_is_refused)
 {
     yoke_module *module;
-    yoke_kernel *sum;
-    assert_ok(yoke_module_compile(sum_table, NULL, &module));
-    assert_ok(yoke_module_kernel(module, "sum", &sum));
+    yoke_kernel *dot;
+    assert_ok(yoke_module_compile(at_the_limits, NULL, &module));
+    assert_ok(yoke_module_kernel(module, "dot", &dot));
     struct {
         uint8_t bytes[4088];
     } table = {{[0] = 1, [4087] = 2}};
@@ -173,14 +174,14 @@ TEST(the_limits_can_be_used_in_full_and_a_wrong_struct_is_refused)
     yoke_launch_config config = {.grid = YOKE_DIM(1), .block = YOKE_DIM(1), .shared_bytes = 65536};
 
     assert_refused(YOKE_RULE_ARGUMENT_SIZE, 4080, 4088,
-                   yoke_launch(sum, &config, YOKE_ARGS(out, shorter)));
-    assert_ok(yoke_launch(sum, &config, YOKE_ARGS(out, table)));
+                   yoke_launch(dot, &config, YOKE_ARGS(out, shorter)));
+    assert_ok(yoke_launch(dot, &config, YOKE_ARGS(out, table)));
     assert_ok(yoke_stream_synchronize(NULL));
     assert_int_equal(*out, 3);
 
     config.grid = (yoke_dim)YOKE_DIM(1 << 20, 1 << 12);
     assert_fails(YOKE_ERROR_UNSUPPORTED, "4294967296 blocks",
-                 yoke_launch(sum, &config, YOKE_ARGS(out, table)));
+                 yoke_launch(dot, &config, YOKE_ARGS(out, table)));
     assert_ok(yoke_free(out));
     yoke_module_destroy(module);
 }
