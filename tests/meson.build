@@ -43,6 +43,8 @@ foreach folder : [
   'compilers',
   'packaging',
   'hardware',
+  'interop',
+  'soak',
 ]
   if fs.is_dir(folder)
     subdir(folder)
