@@ -1,5 +1,5 @@
-/* Many threads that mix guards, launches, batches, events, frees and destroys, over streams that
- * they share on every device. */
+/* Many threads that mix guards, launches, batches, graphs, events, frees and destroys, over streams
+ * that they share on every device. */
 #ifndef TESTS_SUPPORT_STRESS_H
 #define TESTS_SUPPORT_STRESS_H
 

@@ -135,6 +135,33 @@ TEST(a_null_input_is_refused)
     assert_ok(yoke_free(block));
 }
 
+TEST(bad_input_to_a_graph_is_refused)
+{
+    yoke_launch_config config = over_words(1, NULL);
+    yoke_graph *graph = (void *)&config;
+    size_t count = 1;
+    INVALID(yoke_graph_end(NULL, &graph));
+    assert_null(graph);
+    assert_ok(yoke_graph_begin(NULL));
+    INVALID(yoke_graph_begin(NULL));
+    assert_ok(yoke_launch(core.nothing, &config, YOKE_NO_ARGS));
+    assert_ok(yoke_graph_end(NULL, &graph));
+
+    INVALID(yoke_graph_launch(NULL, NULL));
+    INVALID(yoke_graph_launch_count(graph, NULL));
+    INVALID(yoke_graph_launch_count(NULL, &count));
+    assert_int_equal(count, 0);
+    INVALID(yoke_graph_update(NULL, 0, core.nothing, &config, YOKE_NO_ARGS));
+    INVALID(yoke_graph_update(graph, 0, NULL, &config, YOKE_NO_ARGS));
+    INVALID(yoke_graph_update(graph, 0, core.nothing, NULL, YOKE_NO_ARGS));
+    INVALID(yoke_graph_update(graph, 0, core.add, &config, NULL, 3));
+    INVALID(yoke_graph_update(graph, 1, core.nothing, &config, YOKE_NO_ARGS));
+    INVALID(yoke_graph_update(graph, SIZE_MAX, core.nothing, &config, YOKE_NO_ARGS));
+    INVALID(yoke_graph_update_sized(graph, 0, core.nothing, &config, SIZE_MAX, YOKE_NO_ARGS));
+    assert_ok(yoke_graph_launch(graph, NULL));
+    yoke_graph_destroy(graph);
+}
+
 TEST(destroying_null_is_harmless)
 {
     set_another_error();
@@ -142,6 +169,7 @@ TEST(destroying_null_is_harmless)
     yoke_event_destroy(NULL);
     yoke_module_destroy(NULL);
     yoke_prepared_destroy(NULL);
+    yoke_graph_destroy(NULL);
     assert_int_equal(yoke_last_error()->status, YOKE_ERROR_LAUNCH_REFUSED);
     check_unharmed();
 }
@@ -285,7 +313,7 @@ TEST(a_failed_call_clears_its_outputs)
 #define GUARDED_TEST(name) cmocka_unit_test_setup_teardown(name, enter, leave)
 
 CORE_GROUP(bad_input, GUARDED_TEST(a_null_output_is_refused), GUARDED_TEST(a_null_input_is_refused),
-           GUARDED_TEST(destroying_null_is_harmless),
+           GUARDED_TEST(bad_input_to_a_graph_is_refused), GUARDED_TEST(destroying_null_is_harmless),
            GUARDED_TEST(a_device_out_of_range_is_refused_everywhere),
            GUARDED_TEST(other_numbers_out_of_range_are_refused),
            GUARDED_TEST(an_impossible_size_of_struct_is_refused),

@@ -69,6 +69,7 @@ int core_tear_down(__attribute__((unused)) void **state)
 {
     yoke_stream *left_current;
     gate_open();
+    yoke_graph_end(default_stream, NULL);
     yoke_follow_host(NULL);
     assert_ok(yoke_memory_use_source(NULL));
     assert_ok(yoke_memory_cap(0, 0));

@@ -1,4 +1,4 @@
-/* Seeded programs over several streams, run with and without batches beside a model on the host. */
+/* Seeded programs over several streams, run in three ways beside a model on the host. */
 #include "conformance/core/fixture.h"
 #include "support/random.h"
 
@@ -7,20 +7,20 @@ enum { STREAMS = 4, BUFFERS = 2 * STREAMS, STEPS = 60, SEEDS = 4 };
 typedef struct buffer {
     unsigned *words;
     int device, last_stream;
-    unsigned model[WORDS];
+    unsigned model[WORDS], seen[WORDS];
 } buffer;
 
 typedef struct program {
     yoke_stream *streams[STREAMS];
     buffer buffers[BUFFERS];
     uint64_t seed;
-    bool batched;
+    enum { DIRECT, BATCHED, RECORDED } mode;
 } program;
 
 /* Most streams share a device, where they can reach the same memory. */
-static int device_of(int stream)
+static int device_of(const program *p, int stream)
 {
-    return stream == STREAMS - 1 ? last_device() : 0;
+    return stream == STREAMS - 1 && p->mode != RECORDED ? last_device() : 0;
 }
 
 /* Any buffer, or one of the stream's device. Its earlier uses are ordered before this point. */
@@ -29,7 +29,7 @@ static buffer *take_buffer(program *p, int stream, bool any_device)
     buffer *taken;
     do
         taken = &p->buffers[random_below(&p->seed, BUFFERS)];
-    while (!any_device && taken->device != device_of(stream));
+    while (!any_device && taken->device != device_of(p, stream));
     if (taken->last_stream != stream)
         order_streams(p->streams[taken->last_stream], p->streams[stream]);
     taken->last_stream = stream;
@@ -114,11 +114,11 @@ static void move_a_buffer(program *p, int stream)
     assert_ok(random_below(&p->seed, 2) ? yoke_free(old) : yoke_free_on(old, p->streams[stream]));
 }
 
-static void check_buffer(program *p, const buffer *checked)
+static void check_buffer(program *p, buffer *checked)
 {
-    unsigned seen[WORDS];
-    assert_ok(yoke_copy(seen, checked->words, sizeof seen, p->streams[checked->last_stream]));
-    assert_memory_equal(seen, checked->model, sizeof seen);
+    assert_ok(
+        yoke_copy(checked->seen, checked->words, WORD_BYTES, p->streams[checked->last_stream]));
+    assert_memory_equal(checked->seen, checked->model, WORD_BYTES);
 }
 
 static void take_a_step(program *p)
@@ -131,48 +131,76 @@ static void take_a_step(program *p)
         copy_a_part(p, stream);
     } else if (choice < 8) {
         move_a_buffer(p, stream);
-    } else if (choice == 8) {
+    } else if (choice == 8 && p->mode != RECORDED) {
         check_buffer(p, take_buffer(p, stream, true));
-    } else if (p->batched) {
+    } else if (p->mode == BATCHED) {
         assert_ok(yoke_batch_end(p->streams[stream]));
         assert_ok(yoke_batch_begin(p->streams[stream]));
     }
 }
 
-static void run_program(uint64_t seed, bool batched, unsigned results[BUFFERS][WORDS])
+static void begin_recording(const program *p)
 {
-    program p = {.seed = seed, .batched = batched};
+    assert_ok(yoke_graph_begin(p->streams[0]));
+    for (int i = 1; i < STREAMS; i++)
+        order_streams(p->streams[0], p->streams[i]);
+}
+
+static void run_the_recording(program *p)
+{
+    yoke_graph *graph;
+    assert_ok(yoke_graph_end(p->streams[0], &graph));
+    assert_ok(yoke_graph_launch(graph, p->streams[1]));
+    yoke_graph_destroy(graph);
+    for (int i = 0; i < BUFFERS; i++)
+        p->buffers[i].last_stream = 1;
+}
+
+static void run_program(program *p)
+{
     for (int i = 0; i < STREAMS; i++) {
-        p.streams[i] = new_stream(device_of(i));
-        if (batched)
-            assert_ok(yoke_batch_begin(p.streams[i]));
+        p->streams[i] = new_stream(device_of(p, i));
+        if (p->mode == BATCHED)
+            assert_ok(yoke_batch_begin(p->streams[i]));
     }
     for (int i = 0; i < BUFFERS; i++) {
         int stream = i % STREAMS;
-        p.buffers[i] = (buffer){new_words(0, p.streams[stream]), device_of(stream), stream, {0}};
+        p->buffers[i] =
+            (buffer){new_words(0, p->streams[stream]), device_of(p, stream), .last_stream = stream};
     }
+    if (p->mode == RECORDED)
+        begin_recording(p);
     for (int step = 0; step < STEPS; step++)
-        take_a_step(&p);
+        take_a_step(p);
+    if (p->mode == RECORDED)
+        run_the_recording(p);
     for (int i = 0; i < BUFFERS; i++) {
-        check_buffer(&p, &p.buffers[i]);
-        memcpy(results[i], p.buffers[i].model, WORD_BYTES);
-        assert_ok(yoke_free(p.buffers[i].words));
+        check_buffer(p, &p->buffers[i]);
+        assert_ok(yoke_free(p->buffers[i].words));
     }
     for (int i = 0; i < STREAMS; i++) {
-        if (batched)
-            assert_ok(yoke_batch_end(p.streams[i]));
-        yoke_stream_destroy(p.streams[i]);
+        if (p->mode == BATCHED)
+            assert_ok(yoke_batch_end(p->streams[i]));
+        yoke_stream_destroy(p->streams[i]);
     }
 }
 
 TEST(random_programs_give_the_same_bits_batched_and_unbatched)
 {
-    unsigned unbatched[BUFFERS][WORDS], batched[BUFFERS][WORDS];
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        run_program(seed, false, unbatched);
-        run_program(seed, true, batched);
-        assert_memory_equal(batched, unbatched, sizeof batched);
+        program direct = {.seed = seed, .mode = DIRECT}, batched = {.seed = seed, .mode = BATCHED};
+        run_program(&direct);
+        run_program(&batched);
+        for (int i = 0; i < BUFFERS; i++)
+            assert_memory_equal(batched.buffers[i].seen, direct.buffers[i].seen, WORD_BYTES);
     }
 }
 
-CORE_GROUP(programs, CORE_TEST(random_programs_give_the_same_bits_batched_and_unbatched))
+TEST(random_programs_recorded_as_graphs_match_their_model)
+{
+    for (uint64_t seed = 1; seed <= SEEDS; seed++)
+        run_program(&(program){.seed = seed, .mode = RECORDED});
+}
+
+CORE_GROUP(programs, CORE_TEST(random_programs_give_the_same_bits_batched_and_unbatched),
+           CORE_TEST(random_programs_recorded_as_graphs_match_their_model))

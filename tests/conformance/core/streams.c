@@ -134,6 +134,15 @@ TEST(wrapping_null_gives_the_default_stream_which_outlives_the_wrap)
     }
 }
 
+TEST(wrapping_a_stream_for_the_wrong_device_is_refused)
+{
+    needs_two_devices();
+    yoke_stream *stream = new_stream(1), *wrapped;
+    assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "", yoke_stream_wrap(0, native_of(stream), &wrapped));
+    assert_null(wrapped);
+    yoke_stream_destroy(stream);
+}
+
 /* The host's stream has to last as long as the process. */
 static struct {
     int device;
@@ -202,5 +211,6 @@ CORE_GROUP(streams, CORE_TEST(the_stream_decides_the_device_of_its_work),
            CORE_TEST(every_host_callback_runs_once),
            CORE_TEST(wrapping_a_known_stream_gives_its_handle_and_destroying_the_wrap_keeps_it),
            CORE_TEST(wrapping_null_gives_the_default_stream_which_outlives_the_wrap),
+           CORE_TEST(wrapping_a_stream_for_the_wrong_device_is_refused),
            CORE_TEST(the_host_hook_supplies_the_current_device_and_stream),
            CORE_TEST(a_guard_overrules_the_host_hook_until_it_is_left))

@@ -1,0 +1,1 @@
+conformance_sources += files('recording.c', 'updates.c', 'keeping.c')

@@ -119,6 +119,22 @@ TEST(misaligned_memory_from_a_source_is_refused_and_returned)
     assert_int_equal(pool.lent_bytes + memory_of(0).reserved_bytes, 0);
 }
 
+static void *take_next(void *next, __attribute__((unused)) int device, size_t bytes,
+                       __attribute__((unused)) void *native_stream)
+{
+    return (*(char **)next += bytes) - bytes;
+}
+
+/* Drivers lay the memory of several devices side by side in one address space. */
+TEST(a_block_of_another_device_is_refused_though_it_starts_where_this_devices_cache_ends)
+{
+    start_stepped(0);
+    char *next = stepped_foreign_memory(1, YOKE_SPACE_DEVICE, 64 * MIB);
+    assert_ok(yoke_memory_use_source(&(yoke_memory_source){&next, take_next, take_back}));
+    new_block(1, NULL);
+    assert_refused(YOKE_RULE_POINTER_DEVICE, 1, 0, add_one(new_block(4, current_stream(1)), NULL));
+}
+
 TEST(every_byte_of_a_block_leads_to_it_and_none_beyond)
 {
     enum { BLOCKS = 300 };
@@ -141,10 +157,12 @@ TEST(every_byte_of_a_block_leads_to_it_and_none_beyond)
     }
 }
 
-UNIT_GROUP(allocator, UNIT_TEST(freed_neighbours_merge_in_any_order),
-           UNIT_TEST(a_full_device_is_drained_and_emptied_before_an_allocation_fails),
-           UNIT_TEST(running_out_gives_asked_live_cached_and_free_bytes),
-           UNIT_TEST(memory_stays_bounded_beside_a_stream_that_never_finishes),
-           UNIT_TEST(memory_from_a_source_is_used_like_any_other_and_returns_to_it),
-           UNIT_TEST(misaligned_memory_from_a_source_is_refused_and_returned),
-           UNIT_TEST(every_byte_of_a_block_leads_to_it_and_none_beyond))
+UNIT_GROUP(
+    allocator, UNIT_TEST(freed_neighbours_merge_in_any_order),
+    UNIT_TEST(a_full_device_is_drained_and_emptied_before_an_allocation_fails),
+    UNIT_TEST(running_out_gives_asked_live_cached_and_free_bytes),
+    UNIT_TEST(memory_stays_bounded_beside_a_stream_that_never_finishes),
+    UNIT_TEST(memory_from_a_source_is_used_like_any_other_and_returns_to_it),
+    UNIT_TEST(misaligned_memory_from_a_source_is_refused_and_returned),
+    UNIT_TEST(a_block_of_another_device_is_refused_though_it_starts_where_this_devices_cache_ends),
+    UNIT_TEST(every_byte_of_a_block_leads_to_it_and_none_beyond))

@@ -2,7 +2,8 @@
 #include "support/random.h"
 #include "unit/core/fixture.h"
 
-enum { STEP = 200, MOST = 1024 };
+/* REPEATS is more than enough for a step to get chains of its own. */
+enum { STEP = 200, MOST = 1024, REPEATS = 6 };
 
 typedef struct step {
     size_t length;
@@ -48,7 +49,7 @@ static void run_and_compare(const step *given)
 static step warm_step(size_t length)
 {
     step made = plain_step(length);
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < REPEATS; i++)
         run_and_compare(&made);
     return made;
 }
@@ -132,7 +133,7 @@ TEST(a_driver_that_refuses_a_chain_changes_no_result_and_no_error)
         if (slots[i / 2] == SLOT_GRAPH_CREATE)
             assert_ok(yoke_memory_trim(0));
         stepped_fail(slots[i / 2], 3, i % 2 ? 1 : MOST, YOKE_ERROR_DRIVER);
-        for (int round = 0; round < 3; round++) {
+        for (int round = 0; round < REPEATS; round++) {
             for (size_t at = 0; at < STEP; at++)
                 changing.launches[at].value++;
             run_and_compare(&changing);
@@ -223,7 +224,7 @@ TEST(a_launch_with_attributes_keeps_its_place_and_stays_out_of_chains)
     yoke_launch_config urgent = on(NULL);
     stepped_note ran[32];
     urgent.priority = -1;
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < REPEATS; round++) {
         long direct = stepped_calls(SLOT_LAUNCH);
         assert_ok(yoke_batch_begin(NULL));
         for (unsigned i = 0; i < 13; i++)
@@ -260,10 +261,9 @@ TEST(chains_stay_bounded_in_a_program_that_waits_only_for_events)
     uint64_t seed = 3;
     while (stepped_calls(SLOT_GRAPH_CREATE) < 900) {
         step fresh = random_step(&seed, 3 + random_below(&seed, 6), 2);
-        for (size_t i = 0; i < 2; i++)
+        for (size_t i = 0; i < REPEATS; i++)
             assert_ok(submit(&fresh));
-        if (random_below(&seed, 4) == 0)
-            assert_ok(submit(&filler));
+        assert_ok(submit(&filler));
         yoke_event *event = recorded_event(NULL);
         assert_ok(yoke_event_synchronize(event));
         yoke_event_destroy(event);

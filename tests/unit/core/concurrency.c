@@ -140,7 +140,7 @@ static int copy_threads(void)
         char path[300], name[32] = "";
         snprintf(path, sizeof path, "/proc/self/task/%s/comm", task->d_name);
         FILE *file = fopen(path, "r");
-        count += file && fgets(name, sizeof name, file) && strcmp(name, "yoke-copy\n") == 0;
+        count += file && fgets(name, sizeof name, file) && strcmp(name, "yoke\n") == 0;
         if (file)
             fclose(file);
     }
@@ -161,10 +161,10 @@ static int threads_after_a_copy(size_t bytes)
 TEST(copy_threads_start_at_the_first_large_copy_within_the_limit_and_the_affinity)
 {
     cpu_set_t allowed, one;
-    setenv("YOKE_COPY_THREADS", " 0 ", 1);
+    setenv("YOKE_THREADS", " 0 ", 1);
     start_stepped(0);
     assert_int_equal(threads_after_a_copy(16 * MIB), 0);
-    assert_ok(yoke_copy_limit_threads(2));
+    assert_ok(yoke_limit_threads(2));
     assert_int_equal(threads_after_a_copy(64 * KIB), 0);
 
     assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);

@@ -86,7 +86,7 @@ TEST(a_foreign_context_comes_back_exactly)
 TEST(the_driver_is_asked_about_a_foreign_pointer_each_time)
 {
     start_stepped(WITH_EVERYTHING);
-    unsigned *word = stepped_foreign_memory(1, YOKE_SPACE_DEVICE, 4 * KIB);
+    unsigned *start = stepped_foreign_memory(1, YOKE_SPACE_DEVICE, 4 * KIB), *word = start + 1;
     unsigned *managed = stepped_foreign_memory(1, YOKE_SPACE_MANAGED, 4 * KIB);
     int owner;
     assert_ok(yoke_pointer_device(managed, &owner));
@@ -97,7 +97,7 @@ TEST(the_driver_is_asked_about_a_foreign_pointer_each_time)
     assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "", yoke_free(word));
     stepped_run_all();
     assert_int_equal(*word + *managed, 2);
-    stepped_release_memory(word);
+    stepped_release_memory(start);
     assert_refused(YOKE_RULE_POINTER_HOST, 0, 0, add_one(word, current_stream(1)));
 }
 

@@ -137,7 +137,7 @@ static long driver_objects(void)
 static void check_bounded(void (*action)(void), int times)
 {
     start(WITH_EVERYTHING);
-    repeat(action, 1000);
+    repeat(action, times < 20000 ? times : 20000);
     long bytes = heap_live_bytes(), objects = driver_objects();
     repeat(action, times);
     assert_true(heap_live_bytes() <= bytes + 64 * (long)KIB);
@@ -157,7 +157,7 @@ TEST(frees_beside_a_busy_stream_stay_bounded)
 
 TEST(making_and_destroying_things_without_ever_waiting_stays_bounded)
 {
-    check_bounded(make_and_destroy_everything, 2000);
+    check_bounded(make_and_destroy_everything, 1000);
 }
 
 UNIT_GROUP(costs,

@@ -47,7 +47,7 @@ static yoke_status launch_in_batches(workload *w)
 {
     YOKE_SCOPED_GUARD(guard);
     TRY(yoke_guard_stream(&guard, w->own));
-    for (unsigned round = 1; round <= 3; round++) {
+    for (unsigned round = 1; round <= 5; round++) {
         yoke_status status = YOKE_OK;
         TRY(yoke_batch_begin(NULL));
         for (int i = 0; i < LAUNCHES && status == YOKE_OK; i++)
@@ -101,7 +101,7 @@ static yoke_status work(workload *w)
     TRY(launch_in_batches(w));
     TRY(run_a_graph(w));
     TRY(fetch_the_result(w));
-    assert_int_equal(w->result, 11100 + 6 * LAUNCHES);
+    assert_int_equal(w->result, 11100 + 15 * LAUNCHES);
     return YOKE_OK;
 }
 

@@ -69,6 +69,12 @@ void *__wrap_realloc(void *pointer, size_t bytes)
     return counted(moved);
 }
 
+void *__wrap_reallocarray(void *pointer, size_t count, size_t size)
+{
+    size_t bytes;
+    return __builtin_mul_overflow(count, size, &bytes) ? NULL : __wrap_realloc(pointer, bytes);
+}
+
 void __wrap_free(void *pointer)
 {
     BUMP(live_bytes, -(long)malloc_usable_size(pointer));

@@ -5,7 +5,7 @@
 
 #include "unit/core/fixture.h"
 
-enum { MOST_TESTS = 256, SECONDS_TO_A_HANG = 240 };
+enum { MOST_TESTS = 256, SECONDS_TO_A_HANG = 20 };
 
 static suite_group *groups, **last_group = &groups;
 
@@ -32,19 +32,19 @@ void in_child(void (*body)(const void *context), const void *context)
     assert_int_equal(wait_status, 0);
 }
 
-static void run_test(const void *test)
+static void call_test(const void *test)
 {
     ((const struct CMUnitTest *)test)->test_func(NULL);
 }
 
 static void run_in_child(void **test)
 {
-    in_child(run_test, *test);
+    in_child(call_test, *test);
 }
 
 int main(int argc, char **argv)
 {
-    const char *settings[] = {"YOKE_BACKEND", "YOKE_BATCH", "YOKE_COPY_THREADS", "YOKE_LOG",
+    const char *settings[] = {"YOKE_BACKEND", "YOKE_BATCH", "YOKE_THREADS", "YOKE_LOG",
                               "YOKE_MEMORY_CACHE"};
     for (size_t i = 0; i < COUNT(settings); i++)
         unsetenv(settings[i]);

@@ -34,7 +34,16 @@ unit_core_sources = files(
 )
 
 wrapped_functions = []
-foreach function : ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'strdup', 'strndup', 'free']
+foreach function : [
+  'malloc',
+  'calloc',
+  'realloc',
+  'reallocarray',
+  'aligned_alloc',
+  'strdup',
+  'strndup',
+  'free',
+]
   wrapped_functions += '-Wl,--wrap=' + function
 endforeach
 
