@@ -84,8 +84,8 @@ static void make_and_destroy_everything(void)
     yoke_event_destroy(recorded_event(stream));
     yoke_graph_destroy(graph);
     yoke_module_destroy(own.module);
+    assert_ok(yoke_free_on(block, stream));
     yoke_stream_destroy(stream);
-    assert_ok(yoke_free(block));
 }
 
 /* The devices keep up, a little behind. */

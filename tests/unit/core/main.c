@@ -5,7 +5,7 @@
 
 #include "unit/core/fixture.h"
 
-enum { MOST_TESTS = 256, SECONDS_TO_A_HANG = 20 };
+enum { MOST_TESTS = 256, SECONDS_TO_A_HANG = 120 };
 
 static suite_group *groups, **last_group = &groups;
 

@@ -239,6 +239,18 @@ static yoke_graph *record_an_addition(unsigned *word, yoke_stream *stream)
     return graph;
 }
 
+/* The graph may hold a fence that was recorded on the stream when the recording began. */
+TEST(a_stream_that_only_recorded_a_graph_goes_after_its_fence)
+{
+    start_stepped(0);
+    yoke_stream *stream = new_stream(0);
+    yoke_graph *graph = record_an_addition(new_pinned(sizeof(unsigned)), stream);
+    yoke_stream_destroy(stream);
+    assert_ok(yoke_graph_launch(graph, new_stream(0)));
+    settle();
+    assert_int_equal(stepped_calls(SLOT_STREAM_DESTROY), 1);
+}
+
 static void retire_a_graph(const void *offers)
 {
     start_stepped(*(const unsigned *)offers);
@@ -282,4 +294,5 @@ UNIT_GROUP(
     UNIT_TEST(a_module_is_unloaded_from_every_device_after_its_last_launch),
     UNIT_TEST(a_stream_goes_after_its_work_and_its_last_guard),
     UNIT_TEST(a_thread_that_ends_lets_go_of_its_streams),
+    UNIT_TEST(a_stream_that_only_recorded_a_graph_goes_after_its_fence),
     UNIT_TEST(a_graph_keeps_its_memory_and_modules_until_its_last_run_ends))
