@@ -94,9 +94,14 @@ static const sim_kernel *find_kernel(const function *called)
     size_t length = strncmp(name, "_Z", 2) == 0 ? strtoul(name + 2, &name, 10) : strlen(name);
     const char *log = sim_module_build(code);
     SIM_REQUIRE(!log, "the source of %s is not OpenCL C:\n%s", called->symbol, log);
-    name = sim_duplicate(name, length);
-    const sim_kernel *kernel = sim_module_kernel(code, name);
-    free(name);
+    /* PoCL's own macros put this before the name of one of OpenCL's functions. */
+    static const char prefix[] = "_cl_";
+    char *renamed = sim_new(sizeof prefix + length);
+    memcpy(stpcpy(renamed, prefix), name, length);
+    const sim_kernel *kernel = sim_module_kernel(code, renamed + strlen(prefix));
+    if (!kernel)
+        kernel = sim_module_kernel(code, renamed);
+    free(renamed);
     SIM_REQUIRE(kernel && kernel->parameter_count == called->parameter_count,
                 "%s has no twin in OpenCL C", called->symbol);
     return kernel;
