@@ -131,7 +131,8 @@ static yoke_status read_cubin(piece *cubin, yoke_failure *failure)
     uint32_t flags = elf.header.e_flags;
     bool is_new = elf.header.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_NEW_FLAGS;
     cubin->architecture.number = (is_new ? flags >> 8 : flags) & 0xff;
-    cubin->architecture.suffix = flags & (is_new ? NEW_FLAG_SPECIFIC : OLD_FLAG_SPECIFIC) ? 'a' : 0;
+    if (flags & (is_new ? NEW_FLAG_SPECIFIC : OLD_FLAG_SPECIFIC))
+        cubin->architecture.suffix = 'a';
     return YOKE_OK;
 }
 
@@ -146,7 +147,7 @@ static yoke_status each_fatbin_piece(yk_text image, piece_visitor *visit, void *
         return damaged(why, failure);
     while (rest.length) {
         fatbin_entry entry;
-        piece found;
+        piece found = {0};
         if (!yk_text_read(rest, 0, &entry, sizeof entry) || entry.header_bytes < sizeof entry ||
             !yk_text_part(rest, entry.header_bytes, entry.code_bytes, &found.code) ||
             entry.compressed_bytes > entry.code_bytes)

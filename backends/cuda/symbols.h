@@ -107,7 +107,7 @@ typedef const char *const *rtc_strings;
     X(module_functions, cuModuleEnumerateFunctions, 12040, (gpu_function *, unsigned, gpu_module))
 
 #define YK_NVRTC_FUNCTIONS(X) \
-    YK_RTC_FUNCTIONS(X, nvrtc, rtc_program, CUBIN) \
+    YK_RTC_FUNCTIONS(X, nvrtc, CUBIN) \
     X(gpu_enum, version, nvrtcVersion, (int *, int *)) \
     X(gpu_enum, architecture_count, nvrtcGetNumSupportedArchs, (int *)) \
     X(gpu_enum, architectures, nvrtcGetSupportedArchs, (int *)) \

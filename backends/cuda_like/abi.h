@@ -75,16 +75,16 @@ typedef void (*gpu_callback)(void *);
     X(RTC_INVALID_OPTION, 5, NVRTC_ERROR_INVALID_OPTION, HIPRTC_ERROR_INVALID_OPTION)
 
 /* NVRTC and hipRTC differ only in their prefix, and in what they call the binary. */
-#define YK_RTC_FUNCTIONS(X, prefix, program, binary) \
-    X(gpu_enum, create, prefix##CreateProgram, (program *, const char *, const char *, int, rtc_strings, rtc_strings)) \
-    X(gpu_enum, destroy, prefix##DestroyProgram, (program *)) \
-    X(gpu_enum, add_expression, prefix##AddNameExpression, (program, const char *)) \
-    X(gpu_enum, compile, prefix##CompileProgram, (program, int, rtc_strings)) \
-    X(gpu_enum, lowered_name, prefix##GetLoweredName, (program, const char *, const char **)) \
-    X(gpu_enum, log_size, prefix##GetProgramLogSize, (program, size_t *)) \
-    X(gpu_enum, log, prefix##GetProgramLog, (program, char *)) \
-    X(gpu_enum, binary_size, prefix##Get##binary##Size, (program, size_t *)) \
-    X(gpu_enum, binary_bytes, prefix##Get##binary, (program, char *)) \
+#define YK_RTC_FUNCTIONS(X, prefix, binary) \
+    X(gpu_enum, create, prefix##CreateProgram, (rtc_program *, const char *, const char *, int, rtc_strings, rtc_strings)) \
+    X(gpu_enum, destroy, prefix##DestroyProgram, (rtc_program *)) \
+    X(gpu_enum, add_expression, prefix##AddNameExpression, (rtc_program, const char *)) \
+    X(gpu_enum, compile, prefix##CompileProgram, (rtc_program, int, rtc_strings)) \
+    X(gpu_enum, lowered_name, prefix##GetLoweredName, (rtc_program, const char *, const char **)) \
+    X(gpu_enum, log_size, prefix##GetProgramLogSize, (rtc_program, size_t *)) \
+    X(gpu_enum, log, prefix##GetProgramLog, (rtc_program, char *)) \
+    X(gpu_enum, binary_size, prefix##Get##binary##Size, (rtc_program, size_t *)) \
+    X(gpu_enum, binary_bytes, prefix##Get##binary, (rtc_program, char *)) \
     X(const char *, error_string, prefix##GetErrorString, (gpu_enum))
 // clang-format on
 

@@ -94,7 +94,7 @@ typedef const char **rtc_strings;
     X(gpu_result, function_of_symbol, hipGetFuncBySymbol, (gpu_function *, const void *)) \
     X(const char *, function_name, hipKernelNameRef, (gpu_function))
 
-#define YK_HIPRTC_FUNCTIONS(X) YK_RTC_FUNCTIONS(X, hiprtc, rtc_program, Code)
+#define YK_HIPRTC_FUNCTIONS(X) YK_RTC_FUNCTIONS(X, hiprtc, Code)
 
 #define YK_COMGR_FUNCTIONS(X) \
     X(gpu_enum, isa_metadata, amd_comgr_get_isa_metadata, (const char *, VENDOR(amd_comgr_metadata_node_t) *)) \

@@ -10,7 +10,7 @@
 #include "code_object.h"
 #include "forwarder.h"
 
-#define DECLARE(result, field, symbol, parameters) __typeof__(symbol) *field;
+#define DECLARE(result, field, symbol, parameters) __typeof__(symbol) *(field);
 static struct {
     YK_NVRTC_FUNCTIONS(DECLARE)
 } nvrtc;

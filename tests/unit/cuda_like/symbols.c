@@ -139,6 +139,7 @@ TEST(randomly_changed_symbols_are_read_safely)
     for (int round = 0; round < 50000; round++) {
         const char *original = cases[random_below(&seed, COUNT(cases))].symbol;
         size_t length = strlen(original) - random_below(&seed, 4);
+        // NOLINTNEXTLINE(bugprone-not-null-terminated-result): a read past the end must show
         char *symbol = memcpy(malloc(length), original, length), name[YK_SOURCE_NAME_BYTES];
         for (uint64_t changes = random_below(&seed, 4); changes > 0; changes--)
             symbol[random_below(&seed, length)] = alphabet[random_below(&seed, sizeof alphabet)];
