@@ -114,12 +114,12 @@ static yoke_status read_ptx(piece *ptx, yoke_failure *failure)
     long depth = 0;
     bool has_target = false;
     for (; token.length && depth >= 0; last = token, token = yk_ptx_next(&rest)) {
-        depth += (*token.start == '{') - (*token.start == '}');
+        depth += !!strchr("{(", *token.start) - !!strchr("})", *token.start);
         if (!has_target && token_is(last, ".target"))
             has_target = yk_cuda_architecture_parse(token, &ptx->architecture);
     }
-    /* Code ends with a body or a declaration, and line information with a file's name. */
-    if (!has_target || depth != 0 || !strchr("};\"", *last.start))
+    /* Code ends with a body or a declaration, and a directive with a name or a number. */
+    if (!has_target || depth != 0 || !strchr("};\"0123456789", *last.start))
         return damaged("the PTX is truncated or damaged", failure);
     return YOKE_OK;
 }

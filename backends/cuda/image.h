@@ -18,6 +18,10 @@ yoke_status yk_cuda_image_fit(const void *image, size_t bytes, const char *targe
 /* A yk_symbol_lister. */
 bool yk_cuda_image_symbols(yk_text image, yk_symbol_visitor *visit, void *context);
 
+/* The block that a kernel in PTX or a cubin insists on, as Triton's do, or zeros. The driver holds
+ * launches to it, but does not tell. */
+yoke_dim yk_cuda_required_block(yk_text image, const char *symbol);
+
 /* Past the byte-order mark that an editor may have given PTX. */
 const char *yk_cuda_image_start(yk_text image);
 

@@ -86,6 +86,7 @@ static yoke_status describe_function(const module_record *module, gpu_function n
         YK_TRY(read_cluster(native, cluster, failure));
         YK_TRY(yk_cuda_allow_cluster(native, cluster->x * cluster->y * cluster->z, failure));
     }
+    properties->required_block = yk_cuda_required_block(module->image, symbol);
     uint64_t allowance;
     YK_TRY(read_shared_allowance(native, &allowance, failure));
     function->ready_shared_bytes = allowance;

@@ -9,4 +9,5 @@ yoke_sources += files(
   'kernels.c',
   'memory.c',
   'parameters.c',
+  'required_block.c',
 )

@@ -76,6 +76,22 @@ bool yk_elf_next_section(const yk_elf *elf, uint32_t type, uint64_t *index, yk_t
     return false;
 }
 
+bool yk_elf_named_section(const yk_elf *elf, const char *prefix, const char *rest,
+                          yk_text *contents)
+{
+    Elf64_Shdr section;
+    yk_text names, name;
+    if (!read_section(elf, elf->header.e_shstrndx, &section) ||
+        !yk_text_part(elf->file, section.sh_offset, section.sh_size, &names))
+        return false;
+    size_t start = strlen(prefix), bytes = strlen(rest) + 1;
+    for (uint64_t i = 0; read_section(elf, i, &section); i++)
+        if (yk_text_part(names, section.sh_name, start + bytes, &name) &&
+            yk_text_starts(name, prefix) && memcmp(name.start + start, rest, bytes) == 0)
+            return yk_text_part(elf->file, section.sh_offset, section.sh_size, contents);
+    return false;
+}
+
 static bool find_symbols(const yk_elf *elf, uint32_t type, yk_text *table, yk_text *names)
 {
     uint64_t next = 0;

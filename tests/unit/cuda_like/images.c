@@ -1,6 +1,7 @@
 /* The image readers, on what the real compilers make and on damaged copies of that.
- * Usage: images SAMPLE.CU PTX CUBIN FATBIN COMPRESSED-FATBIN */
+ * Usage: images SAMPLE.CU PTX CUBIN FATBIN COMPRESSED-FATBIN BLOCKS.PTX BLOCKS.CUBIN */
 #include "backends.h"
+#include "backends/cuda/image.h"
 #include "support/random.h"
 
 typedef enum sample {
@@ -180,6 +181,21 @@ TEST(kernels_are_listed_by_name_and_symbol_unless_compressed)
     }
 }
 
+TEST(a_required_block_is_read_from_ptx_and_from_its_cubin)
+{
+    for (int i = 0; i < 2; i++) {
+        yoke_backend_compiled file = read_whole(paths[5 + i]);
+        yk_text image = {file.image, file.bytes};
+        yoke_dim line = yk_cuda_required_block(image, "line"),
+                 box = yk_cuda_required_block(image, "box");
+        assert_true(line.x == 128 && line.y == 1 && line.z == 1);
+        assert_true(box.x == 8 && box.y == 4 && box.z == 2);
+        assert_int_equal(yk_cuda_required_block(image, "lin").x, 0);
+        assert_int_equal(yk_cuda_required_block(image, "bounded").x, 0);
+        free(file.image);
+    }
+}
+
 /* On a copy of the exact size, so that a sanitizer sees a read past it. */
 static int read_copy(const void *image, size_t bytes, const char *target)
 {
@@ -188,6 +204,7 @@ static int read_copy(const void *image, size_t bytes, const char *target)
     int result = fit_bytes(copy, bytes, target);
     if (result > 0)
         compiler_for(target)->image_kernels(copy, bytes, add_name, names);
+    yk_cuda_required_block((yk_text){copy, bytes}, "plain");
     free(copy);
     return result;
 }
@@ -251,10 +268,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_compressed_bundle_is_held_against_its_stated_length),
         cmocka_unit_test(the_other_vendors_images_are_of_no_known_format),
         cmocka_unit_test(kernels_are_listed_by_name_and_symbol_unless_compressed),
+        cmocka_unit_test(a_required_block_is_read_from_ptx_and_from_its_cubin),
         cmocka_unit_test(every_truncation_of_a_binary_is_refused),
         cmocka_unit_test(ptx_that_ends_inside_a_kernel_is_refused),
         cmocka_unit_test(randomly_damaged_images_are_read_safely),
     };
     paths = argv + 1;
-    return argc != 6 || cmocka_run_group_tests(tests, make_samples, NULL);
+    return argc != 8 || cmocka_run_group_tests(tests, make_samples, NULL);
 }

@@ -57,10 +57,15 @@ if nvcc.found()
       command: [nvcc, image[1], image[2], '@INPUT@', '-o', '@OUTPUT@'],
     )
   endforeach
+  blocks_cubin = custom_target(
+    input: 'blocks.ptx',
+    output: 'blocks.cubin',
+    command: [nvcc, '-cubin', '-arch=sm_90', '@INPUT@', '-o', '@OUTPUT@'],
+  )
   test(
     'CUDA and HIP images',
     executable('vendor-images', 'images.c', dependencies: internal_test_dep),
-    args: [files('sample.cu'), nvcc_images],
+    args: [files('sample.cu'), nvcc_images, files('blocks.ptx'), blocks_cubin],
     env: toolkits,
     timeout: 120,
   )
