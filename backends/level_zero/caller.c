@@ -7,6 +7,8 @@
 
 #include "backends/level_zero/stream.h"
 
+#define MAX_TRIES 8
+
 typedef struct host_call {
     void (*function)(void *);
     void *context;
@@ -15,6 +17,7 @@ typedef struct host_call {
 } host_call;
 
 struct yk_ze_caller {
+    yk_ze_stream *stream;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -44,13 +47,31 @@ static host_call *next_call(yk_ze_caller *caller)
     return call;
 }
 
-static void *make_calls(void *caller)
+static ze_result_t await(ze_event_handle_t event)
 {
+    return yk_ze.zeEventHostSynchronize(event, UINT64_MAX);
+}
+
+/* No caller is there to try again, and giving up skips the callback or stalls the stream. */
+static bool insist(yk_ze_stream *stream, ze_result_t (*step)(ze_event_handle_t),
+                   yk_ze_signal *signal)
+{
+    ze_result_t result = step(signal->event);
+    for (int tries = 1; tries < MAX_TRIES && result && result != ZE_RESULT_ERROR_DEVICE_LOST;
+         tries++)
+        result = step(signal->event);
+    if (result)
+        stream->missed_call = result;
+    return !result;
+}
+
+static void *make_calls(void *context)
+{
+    yk_ze_caller *caller = context;
     for (host_call *call; (call = next_call(caller));) {
-        /* On a lost device the work before the call never ended. */
-        if (!yk_ze.zeEventHostSynchronize(call->due->event, UINT64_MAX))
+        if (insist(caller->stream, await, call->due))
             call->function(call->context);
-        yk_ze.zeEventHostSignal(call->made->event);
+        insist(caller->stream, yk_ze.zeEventHostSignal, call->made);
         destroy_call(call);
     }
     return NULL;
@@ -61,7 +82,8 @@ static yoke_status start_caller(yk_ze_stream *stream, yoke_failure *failure)
     yk_ze_caller *caller = malloc(sizeof *caller);
     if (!caller)
         return YK_ZE_NO_HOST_MEMORY();
-    *caller = (yk_ze_caller){.lock = PTHREAD_MUTEX_INITIALIZER,
+    *caller = (yk_ze_caller){.stream = stream,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
                              .changed = PTHREAD_COND_INITIALIZER,
                              .calls = YK_LIST_INIT(caller->calls)};
     /* The host's signals are not for this thread. */

@@ -149,6 +149,9 @@ static yoke_status stream_query(void *handle, bool *done, yoke_failure *failure)
     pthread_mutex_lock(&stream->lock);
     ze_result_t result = yk_ze.zeCommandListHostSynchronize(stream->list, 0);
     pthread_mutex_unlock(&stream->lock);
+    if (YK_UNLIKELY(stream->missed_call))
+        YK_TRY(yk_ze_check(atomic_exchange(&stream->missed_call, 0), "a host callback's event",
+                           failure));
     return yk_ze_poll(stream->device, result, "zeCommandListHostSynchronize", done, failure);
 }
 

@@ -13,8 +13,9 @@ typedef struct yk_ze_stream {
     pthread_mutex_t lock;
     int device;
     bool adopted;
-    bool in_order;        /* otherwise a barrier goes before each command */
-    yk_ze_caller *caller; /* from the first host callback on */
+    bool in_order;                   /* otherwise a barrier goes before each command */
+    yk_ze_caller *caller;            /* from the first host callback on */
+    _Atomic ze_result_t missed_call; /* why a callback went wrong, for the next query to report */
 } yk_ze_stream;
 
 /* With the stream's lock held: makes the next command wait for the earlier ones. */

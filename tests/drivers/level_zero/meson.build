@@ -36,6 +36,8 @@ level_zero_platform = {
   'env': sim_env + level_zero_env + {
     'YOKE_BACKEND': 'level_zero',
     'YOKE_THREADS': '2', # each keeps a staging buffer, which `validated` allows for
+    # PoCL's default takes six times as long to build a kernel with many sub-group operations.
+    'POCL_WORK_GROUP_METHOD': 'cbs',
     'YOKE_SIM_INTEL': 'npu pvc pvc',
     'LD_LIBRARY_PATH': level_zero_dir / 'lib',
   },

@@ -51,6 +51,15 @@ host_test = executable(
 )
 stress_test = executable('level-zero-stress', 'stress.c', dependencies: [test_dep, sim_dep])
 
+test(
+  'level_zero with a driver that cannot signal',
+  stress_test,
+  args: 'unsignalled',
+  env: level_zero_platform['env'] + {'YOKE_SIM_INTEL': 'pvc fail=zeEventHostSignal'},
+  depends: level_zero_face,
+  suite: 'level_zero',
+)
+
 # The old one keeps no order, and has neither the newer start-up nor the extensions.
 foreach age, settings : {
   'a current': 'npu pvc pvc',

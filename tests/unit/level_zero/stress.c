@@ -1,5 +1,6 @@
 /* Many threads, many events and a lost device, on two simulated GPUs. */
 #include <pthread.h>
+#include <sched.h>
 
 #include "drivers/gpu/control.h"
 #include "support/check.h"
@@ -94,6 +95,18 @@ TEST(callbacks_take_their_turns_while_their_events_are_reused)
     assert_ok(yoke_free(number));
 }
 
+/* Runs alone, where the driver fails every zeEventHostSignal. */
+TEST(a_callback_that_cannot_release_its_stream_is_reported)
+{
+    unsigned number = 1;
+    bool done = false;
+    yoke_status status = yoke_stream_call(NULL, double_it, &number);
+    while (!status && !done && !sched_yield())
+        status = yoke_stream_query(NULL, &done);
+    assert_fails(YOKE_ERROR_DRIVER, "host callback", status);
+    assert_int_equal(number, 2);
+}
+
 /* Last, since device 1 does not come back. */
 TEST(polling_finds_a_lost_device_and_the_other_goes_on)
 {
@@ -116,6 +129,7 @@ TEST(polling_finds_a_lost_device_and_the_other_goes_on)
     assert_ok(yoke_stream_synchronize(NULL));
 }
 
+/* Usage: [unsignalled | PATTERN of tests to leave out] */
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +138,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_million_records_and_waits_keep_the_pools_bounded),
         cmocka_unit_test(polling_finds_a_lost_device_and_the_other_goes_on),
     };
+    const struct CMUnitTest unsignalled[] = {
+        cmocka_unit_test(a_callback_that_cannot_release_its_stream_is_reported)};
+    if (argc > 1 && strcmp(argv[1], "unsignalled") == 0)
+        return cmocka_run_group_tests(unsignalled, NULL, NULL);
     if (argc > 1)
         cmocka_set_skip_filter(argv[1]);
     return cmocka_run_group_tests(tests, set_up, NULL);
