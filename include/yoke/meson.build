@@ -24,6 +24,7 @@ public_headers = [
   'memory.h',
   'module.h',
   'occupancy.h',
+  'rank.h',
   'status.h',
   'stream.h',
   'tile.h',

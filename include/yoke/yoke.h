@@ -16,6 +16,7 @@
 #include <yoke/memory.h>
 #include <yoke/module.h>
 #include <yoke/occupancy.h>
+#include <yoke/rank.h>
 #include <yoke/status.h>
 #include <yoke/stream.h>
 #include <yoke/tile.h>

@@ -14,6 +14,7 @@ yoke_sources += files(
   'memory.c',
   'module.c',
   'occupancy.c',
+  'rank.c',
   'stream.c',
   'trace.c',
 )

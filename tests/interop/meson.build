@@ -1,24 +1,79 @@
-python = find_program('python3')
-shared_yoke = get_option('default_library') == 'both' ? libyoke.get_shared_lib() : libyoke
-# Python cannot load a static library, or one that needs a sanitizer's runtime.
-if get_option('default_library') == 'static' or get_option('b_sanitize') != 'none'
+profilers = []
+foreach library : [['nvtx', 'nvtx3interop'], ['roctx', 'rocprofiler-sdk-roctx']]
+  profilers += shared_library(
+    library[1],
+    'profiler.c',
+    soversion: 1,
+    c_args: [
+      '-DPUSH=@0@RangePushA'.format(library[0]),
+      '-DPOP=@0@RangePop'.format(library[0]),
+      '-DHEARD=@0@_heard'.format(library[0]),
+    ],
+  )
+endforeach
+program = executable(
+  'trace-test',
+  ['trace.c', embed_text.process('add.kernel')],
+  link_with: profilers,
+  dependencies: test_dep,
+)
+example_runs += {'name': 'trace.h', 'program': program, 'args': []}
+
+if 'cpu' not in backend_names
   subdir_done()
 endif
+program = executable('ranks-test', 'ranks.c', dependencies: test_dep)
+foreach count : ['1', '3']
+  env = {'YOKE_BACKEND': 'cpu', 'YOKE_CPU_DEVICES': count}
+  test('a device by rank, of ' + count, program, env: env, suite: 'cpu')
+endforeach
+
+# Python, MPI and the installed library bring programs that have no sanitizer's runtime.
+if get_option('default_library') != 'both' or get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
+mpiexec = find_program('mpiexec', required: false)
+if is_variable('poisson_mpi') and mpiexec.found()
+  test(
+    'the solver on two MPI ranks',
+    find_program('two-ranks'),
+    args: [mpiexec.full_path(), poisson_mpi],
+    env: common_env,
+    suite: 'cpu',
+    timeout: 120,
+  )
+else
+  warning('skipped: the MPI example: it needs MPI, and the examples enabled')
+endif
+
+# The script builds this itself. As a target it is in the compilation database, for clang-tidy.
+executable('privileged', 'privileged.c', dependencies: [yoke_dep, dl], build_by_default: false)
+test(
+  'a backend built outside the tree registers, loads and runs the suite',
+  find_program('outside-backend'),
+  args: [meson.project_source_root(), meson.project_build_root()],
+  env: common_env,
+  depends: [libyoke.get_shared_lib(), libyoke.get_static_lib(), conformance],
+  suite: 'packaging',
+  timeout: 600,
+)
+
+python = find_program('python3')
 interop_env = common_env + {
-  'YOKE_LIBRARY': shared_yoke.full_path(),
+  'YOKE_LIBRARY': libyoke.get_shared_lib().full_path(),
   'YOKE_INTEROP_BUILD': meson.current_build_dir(),
   'PYTHONDONTWRITEBYTECODE': '1',
 }
-if 'cpu' in backend_names
-  test(
-    'Python through ctypes',
-    python,
-    args: files('test_ctypes.py'),
-    env: interop_env + {'YOKE_BACKEND': 'cpu'},
-    depends: shared_yoke,
-    suite: 'cpu',
-  )
-endif
+test(
+  'Python through ctypes',
+  python,
+  args: files('test_ctypes.py'),
+  env: interop_env + {'YOKE_BACKEND': 'cpu'},
+  depends: libyoke.get_shared_lib(),
+  suite: 'cpu',
+  timeout: 120,
+)
 
 # The rest needs an NVIDIA GPU, PyTorch, Triton, CuPy and pytest. It is run by hand, as the targets
 # `interop` and `interop-timing`.
