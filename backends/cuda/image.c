@@ -159,10 +159,9 @@ static yoke_status each_fatbin_piece(yk_text image, piece_visitor *visit, void *
         found.compressed = entry.flags & ENTRY_COMPRESSED;
         if (!found.is_ptx && !found.compressed)
             YK_TRY(read_cubin(&found, failure));
-        found.architecture.number = entry.architecture;
-        found.architecture.suffix = entry.flags & ENTRY_SPECIFIC ? 'a'
-                                    : entry.flags & ENTRY_FAMILY ? 'f'
-                                                                 : 0;
+        found.architecture = (yk_cuda_architecture){.number = entry.architecture};
+        if (entry.flags & (ENTRY_SPECIFIC | ENTRY_FAMILY))
+            found.architecture.suffix = (char)(entry.flags & ENTRY_SPECIFIC ? 'a' : 'f');
         visit(context, &found);
     }
     return YOKE_OK;
