@@ -15,6 +15,8 @@ provided() {
     opencl-c-headers) library_provided OpenCL-Headers opencl-headers ;;
     pocl-opencl-icd) grep -qs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd ;;
     intel-opencl-icd) command -v ocloc ;;
+    libopenmpi-dev) command -v mpicc ;;
+    openmpi-bin) command -v mpirun ;;
     spirv-tools) command -v spirv-val ;;
     python3-venv) python3 -c 'import ensurepip' ;;
     *) command -v "$1" ;;
