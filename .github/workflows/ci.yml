@@ -15,7 +15,7 @@ jobs:
     # Some of the vendors' headers come from Debian's newer suites.
     container:
       image: debian:12
-      # For setarch, and for LeakSanitizer's ptrace.
+      # For the sanitizers, which call ptrace and personality.
       options: --security-opt seccomp=unconfined --cap-add SYS_PTRACE
     timeout-minutes: 30
     strategy:
@@ -39,5 +39,11 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
+      - name: Install nvcc, which builds the images that some tests load
+        run: |
+          micromamba create --yes --quiet --override-channels --channel conda-forge \
+            --prefix /usr/local/cuda cuda-version=13.0 cuda-nvcc-impl cuda-nvrtc-dev cuda-driver-dev
+          ln -s targets/x86_64-linux/include /usr/local/cuda/include
+          ln -s targets/x86_64-linux/lib /usr/local/cuda/lib64
       - run: git config --global --add safe.directory "$PWD"
       - run: ./dev ${{ matrix.command }}
