@@ -141,6 +141,7 @@ static ze_result_t face_zeDeviceGet(ze_driver_handle_t driver, uint32_t *count,
 {
     ENTER();
     face_check_driver(driver);
+    face_settle_at_exit();
     for (uint32_t i = to_list(count, devices, (uint32_t)GPU->device_count); i--;)
         devices[i] = (ze_device_handle_t)&GPU->devices[i];
     return ZE_RESULT_SUCCESS;
@@ -291,7 +292,6 @@ static ze_result_t face_zeContextCreate(ze_driver_handle_t driver,
     ENTER();
     (void)description;
     face_check_driver(driver);
-    face_settle_at_exit();
     *context = sim_handle_open(GPU, SIM_CONTEXT, sim_new(sizeof(uint32_t)));
     return ZE_RESULT_SUCCESS;
 }

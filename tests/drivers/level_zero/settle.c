@@ -1,5 +1,6 @@
 /* yoke releases things lazily. So that the leak checker sees only what it would never release, this
- * has it finish as the program ends. The checker's own exit handler is older, and so runs later. */
+ * has it finish as the program ends. Registered when devices are first listed, it runs after the
+ * program's later exit handlers, and before the checker's. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -27,6 +28,8 @@ static void settle(void)
 
 void face_settle_at_exit(void)
 {
-    if (getenv("ZEL_ENABLE_BASIC_LEAK_CHECKER"))
+    static bool registered;
+    if (!registered && getenv("ZEL_ENABLE_BASIC_LEAK_CHECKER"))
         atexit(settle);
+    registered = true;
 }
