@@ -206,7 +206,7 @@ TEST(a_copy_between_devices_that_cannot_reach_each_other_goes_through_the_host)
     start_stepped(0);
     char *from = new_block((size_t)PITCH * ROWS, current_stream(1));
     char *to = new_block((size_t)PITCH * ROWS, current_stream(2));
-    for (char row = 0; row < ROWS; row++)
+    for (int row = 0; row < ROWS; row++)
         memset(from + (size_t)row * PITCH, row + 1, PITCH);
     assert_ok(add_one((unsigned *)from, current_stream(1)));
     order_streams(current_stream(1), NULL);
