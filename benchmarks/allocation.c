@@ -1,12 +1,12 @@
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "c10_peer.h"
+#include "crowd.h"
 #include "program.h"
 #include "support/random.h"
 
-enum { THREADS = 8, MIB = 1 << 20 };
+enum { MIB = 1 << 20 };
 
 static churn_step steps[CHURN_STEPS];
 static yoke_stream *streams[THREADS];
@@ -56,29 +56,6 @@ static void churn_with_driver(size_t count)
         if (i < count)
             MUST(cuMemAllocAsync(place, step->bytes, driver_pool_stream));
     }
-}
-
-/* The threads outlive the rounds, as a framework's would. */
-static pthread_barrier_t turnstile;
-static void (*thread_task)(int thread, size_t count);
-static size_t thread_count_each;
-
-static void *serve(void *index)
-{
-    for (;;) {
-        pthread_barrier_wait(&turnstile);
-        thread_task((int)(intptr_t)index, thread_count_each);
-        pthread_barrier_wait(&turnstile);
-    }
-    return NULL;
-}
-
-static void on_all_threads(void (*task)(int, size_t), size_t count)
-{
-    thread_task = task;
-    thread_count_each = count / THREADS;
-    pthread_barrier_wait(&turnstile);
-    pthread_barrier_wait(&turnstile);
 }
 
 static void yoke_thread(int thread, size_t count)
@@ -160,12 +137,8 @@ void measure_allocation(void)
     driver_pool_stream = driver_stream();
     if (c10_start)
         c10_start();
-    MUST(pthread_barrier_init(&turnstile, NULL, THREADS + 1));
-    for (intptr_t i = 0; i < THREADS; i++) {
-        pthread_t thread;
+    for (int i = 0; i < THREADS; i++)
         MUST(yoke_stream_create(0, 0, &streams[i]));
-        MUST(pthread_create(&thread, NULL, serve, (void *)i));
-    }
 
     const char *mixed = "allocate and free, 256 B to 1 GiB";
     plan(30);

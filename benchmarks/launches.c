@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "crowd.h"
 #include "program.h"
 
 #define NO_SLOWER (1 / 1.05)
@@ -119,6 +120,49 @@ static void measure_guest_launches(void)
     ours = own;
 }
 
+enum { STREAMS = 64 };
+static yoke_stream *streams[STREAMS];
+static CUstream their_streams[STREAMS];
+
+/* Each thread, or the one, goes round `STREAMS / stride` streams. The results are not compared. */
+static void spread(bool with_yoke, size_t first, size_t stride, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t stream = (first + i * stride) % STREAMS;
+        if (with_yoke)
+            launch_with_yoke(&calls[i], streams[stream]);
+        else
+            launch_with_driver(&calls[i], their_streams[stream]);
+    }
+}
+
+/* clang-format off */
+static void streams_with_yoke(size_t count) { spread(true, 0, 1, count); }
+static void streams_with_driver(size_t count) { spread(false, 0, 1, count); }
+static void yoke_thread(int thread, size_t count) { spread(true, thread, STREAMS, count); }
+static void driver_thread(int thread, size_t count) { spread(false, thread, STREAMS, count); }
+static void threads_with_yoke(size_t count) { on_all_threads(yoke_thread, count); }
+static void threads_with_driver(size_t count) { on_all_threads(driver_thread, count); }
+/* clang-format on */
+
+static void measure_many_streams(void)
+{
+    for (int i = 0; i < STREAMS; i++) {
+        MUST(yoke_stream_create(0, 0, &streams[i]));
+        their_streams[i] = driver_stream();
+    }
+    compare(&(comparison){"one launch, on 64 streams in turn", "cuLaunchKernel", streams_with_yoke,
+                          streams_with_driver, 1024, NO_SLOWER, .tidy = program_clear,
+                          .rounds = 51});
+    compare(&(comparison){"one launch, from 8 threads, a stream each", "cuLaunchKernel",
+                          threads_with_yoke, threads_with_driver, 4000, NO_SLOWER,
+                          .tidy = program_clear, .rounds = 21});
+    for (int i = 0; i < STREAMS; i++) {
+        yoke_stream_destroy(streams[i]);
+        MUST(cuStreamDestroy(their_streams[i]));
+    }
+}
+
 void measure_launches(void)
 {
     program_start();
@@ -132,4 +176,5 @@ void measure_launches(void)
     measure_guest_launches();
     way.waits = true;
     compare_way("one launch and a wait", 300, NO_SLOWER, 51);
+    measure_many_streams();
 }

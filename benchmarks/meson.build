@@ -1,10 +1,25 @@
-# The peers are the CUDA driver and, where Python has PyTorch, c10.
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('benchmarks'))
+measure = declare_dependency(
+  sources: 'measure.c',
+  # Rows leave their last fields at zero.
+  compile_args: '-Wno-missing-field-initializers',
+  dependencies: yoke_dep,
+)
+
+opencl = cc.find_library('OpenCL', has_headers: 'CL/cl.h', required: false)
+if opencl.found() and 'cpu' in backend_names
+  executable('cpu-bench', 'opencl.c', dependencies: [measure, opencl])
+endif
+
+# The other peers are the CUDA driver and, where Python has PyTorch, c10.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
 if not nvcc.found()
   subdir_done()
 endif
 fs = import('fs')
 cuda_dir = fs.parent(fs.parent(nvcc.full_path()))
+if not fs.exists(cuda_dir / 'include/cuda.h')
+  subdir_done()
+endif
 cuda_libraries = [cuda_dir / 'lib64', cuda_dir / 'lib64/stubs']
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_dir / 'include'])
 
@@ -29,14 +44,10 @@ if torch != '' and fs.exists(torch / 'lib/libc10_cuda.so')
 endif
 
 peer = declare_dependency(
-  sources: ['driver.c', 'measure.c', embed_text.process('../include/yoke/kernel.h')],
-  compile_args: [
-    '-DNVRTC_PATH="@0@"'.format(cuda_dir / 'lib64/libnvrtc.so'),
-    # Rows leave their last fields at zero.
-    '-Wno-missing-field-initializers',
-  ],
+  sources: ['driver.c', embed_text.process('../include/yoke/kernel.h')],
+  compile_args: '-DNVRTC_PATH="@0@"'.format(cuda_dir / 'lib64/libnvrtc.so'),
   include_directories: include_directories('../tests'),
-  dependencies: [yoke_dep, dl, cuda_headers, cc.find_library('cuda', dirs: cuda_libraries)],
+  dependencies: [measure, dl, cuda_headers, cc.find_library('cuda', dirs: cuda_libraries)],
 )
 
 executable(
@@ -44,6 +55,7 @@ executable(
   'allocation.c',
   'calls.c',
   'copies.c',
+  'crowd.c',
   'graphs.c',
   'kernels.c',
   'launches.c',

@@ -42,6 +42,8 @@ foreach folder : [
   'conformance',
   'compilers',
   'packaging',
+  'docs',
+  'instructions',
   'hardware',
   'interop',
   'soak',
