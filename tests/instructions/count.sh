@@ -10,7 +10,7 @@ for dump in "$folder"/out.*; do
     # The line after a call gives the callee's cost, which is counted where it arises.
     awk -v calls=$calls '
         /^desc: Trigger/ { sub(/.*Request: /, ""); name = $0 }
-        /^ob=/ { ours = /libyoke/ }
+        /^ob=/ { ours = /libyoke\.so/ }
         /^[0-9]/ && ours && !after_call { total += $2 }
         { after_call = /^calls=/ }
         END { printf "%-20s %5.0f\n", name, total / calls }

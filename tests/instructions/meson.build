@@ -2,6 +2,9 @@
 if cc.has_header('valgrind/callgrind.h')
   counted_calls = executable('counted-calls', 'calls.c', dependencies: yoke_dep)
   foreach platform : platforms
+    if platform['name'].contains('hardware')
+      continue
+    endif
     benchmark(
       'instructions on ' + platform['name'],
       find_program('count.sh'),
