@@ -8,8 +8,9 @@
 YOKE_BEGIN_DECLARATIONS
 
 /* Between any two kinds of memory on any devices, which must not overlap. Ordinary host memory may
- * be reused or read as soon as the call returns; all other copies are asynchronous. Large
- * copies of ordinary memory use several threads: see yoke_limit_threads. */
+ * be reused or read as soon as the call returns; all other copies are asynchronous. An upload may
+ * read it before the stream's earlier work ends. Large copies of ordinary memory use several
+ * threads: see yoke_limit_threads. */
 YOKE_API yoke_status yoke_copy(void *to, const void *from, size_t bytes, yoke_stream *stream);
 
 /* `rows` rows of `row_bytes`, each a pitch in bytes after the last. */

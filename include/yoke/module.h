@@ -76,7 +76,8 @@ YOKE_API yoke_status yoke_module_variable(yoke_module *module, const char *name,
                                           void **pointer, size_t *bytes);
 
 /* A function that someone else loaded on `device` and keeps loaded: a CUfunction, hipFunction_t or
- * ze_kernel_handle_t. It runs on that device only. The caller destroys `module`. */
+ * ze_kernel_handle_t. It runs on that device only. The caller destroys `module`. Batches may name
+ * the function even after that, until yoke_memory_trim of the device. */
 YOKE_API yoke_status yoke_kernel_wrap(int device, void *native, yoke_module **module,
                                       yoke_kernel **kernel);
 

@@ -47,7 +47,8 @@ YOKE_API yoke_status yoke_stream_call(yoke_stream *stream, void (*function)(void
                                       void *context);
 
 /* Never waits: the stream's work still runs, and a guard or a thread that has it current keeps it
- * alive. A wrapped stream takes no more work, since its owner may now destroy it. */
+ * alive. A wrapped stream takes no more work, since its owner may now destroy it; so that alone
+ * does wait, for a call in progress on another thread that has it current. */
 YOKE_API void yoke_stream_destroy(yoke_stream *stream);
 
 /* For a host framework that keeps its current device and stream to itself. yoke calls the hook with

@@ -61,8 +61,9 @@ yoke_status yoke_backend_is_accelerator(const char *backend, bool *is_accelerato
 yoke_status yoke_backend_count(int *count)
 {
     YK_OUTPUT(count);
-    if (yk_start() == YOKE_ERROR_FORKED)
-        return YOKE_ERROR_FORKED;
+    yk_earlier_error earlier = yk_error_set_aside();
+    yoke_status status = yk_start();
+    YK_TRY(yk_error_conclude(&earlier, status == YOKE_ERROR_FORKED ? status : YOKE_OK));
     while (yk_registry_at(*count))
         ++*count;
     return YOKE_OK;

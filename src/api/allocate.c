@@ -149,6 +149,14 @@ static void *take_from_cache(yk_pool *pool, const yk_work *work, size_t bytes)
     if (pointer)
         return pointer;
 
+    /* Destroyed graphs keep blocks, and a host may never wait through yoke. */
+    if (yk_references_are_retired()) {
+        yk_references_collect();
+        yk_retire_collect(&pool->waiting);
+        if ((pointer = yk_pool_take(pool, bytes)))
+            return pointer;
+    }
+
     yoke_memory_stats own = {0};
     yk_pool_count(pool, &own);
     if (own.waiting_bytes > MOST_WAITING_BYTES && own.waiting_bytes > own.live_bytes &&
@@ -165,19 +173,8 @@ static void *take_from_cache(yk_pool *pool, const yk_work *work, size_t bytes)
     return yk_pool_take(pool, bytes);
 }
 
-/* `work` is NULL for pinned memory. `device` is bound. */
-static yoke_status refill(yk_pool *pool, const yk_work *work, int device, size_t bytes,
-                          void **pointer)
+static yoke_status grow(yk_pool *pool, int device, size_t bytes, void **pointer)
 {
-    yk_error_mute();
-    if (yk.cache_memory)
-        *pointer = take_from_cache(pool, work, bytes);
-    else
-        yk_collect_everything(device);
-    yk_error_unmute();
-    if (*pointer)
-        return YOKE_OK;
-
     yoke_status status = yk_pool_grow(pool, device, bytes, false, pointer);
     if (status != YOKE_ERROR_OUT_OF_MEMORY)
         return status;
@@ -196,6 +193,23 @@ static yoke_status refill(yk_pool *pool, const yk_work *work, int device, size_t
     if (status == YOKE_ERROR_OUT_OF_MEMORY)
         return refuse_for_memory(pool->account, bytes, yoke_last_error()->message);
     return status;
+}
+
+/* `work` is NULL for pinned memory. `device` is bound. */
+static yoke_status refill(yk_pool *pool, const yk_work *work, int device, size_t bytes,
+                          void **pointer)
+{
+    yk_error_mute();
+    if (yk.cache_memory)
+        *pointer = take_from_cache(pool, work, bytes);
+    else
+        yk_collect_everything(device);
+    yk_error_unmute();
+    if (*pointer)
+        return YOKE_OK;
+
+    yk_earlier_error earlier = yk_error_set_aside();
+    return yk_error_conclude(&earlier, grow(pool, device, bytes, pointer));
 }
 
 static yoke_status allocate_slowly(size_t bytes, yoke_stream *stream, void **pointer)

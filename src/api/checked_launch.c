@@ -5,6 +5,7 @@
 
 #include "api/pointer.h"
 #include "kernel/rules.h"
+#include "memory/block.h"
 
 static yk_launch_limits limits_of(const yk_function *function)
 {
@@ -95,12 +96,19 @@ yoke_status yk_check_shape(yoke_kernel *kernel, int device, const yoke_launch_co
     return YK_UNLIKELY(shape->has_attributes) ? take_attributes(config, shape) : YOKE_OK;
 }
 
+/* Of an allocation that the device can reach. Drivers pack segments, so the end of one, where no
+ * block may be, is often the start of another device's. */
+static bool is_one_past_the_end(int device, const char *pointer)
+{
+    const char *last = pointer - 1;
+    return yk_pointer_is_mapped(device, last) && (!yk_map_find(last) || yk_block_is_live_at(last));
+}
+
 __attribute__((cold)) static yoke_status check_unmapped(const yk_function *function,
                                                         const char *pointer, int index)
 {
     int device = function->device;
-    /* One past the end of an allocation belongs to it. */
-    if (index >= 0 && yk_pointer_is_mapped(device, pointer - 1))
+    if (index >= 0 && is_one_past_the_end(device, pointer))
         return YOKE_OK;
     yoke_place place = yk_pointer_place(pointer);
     if (place.space == YOKE_SPACE_ORDINARY &&

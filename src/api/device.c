@@ -10,10 +10,11 @@
 yoke_status yoke_device_count(int *count)
 {
     YK_OUTPUT(count);
+    yk_earlier_error earlier = yk_error_set_aside();
     yoke_status status = yk_start();
     if (status == YOKE_OK)
         *count = yk.device_count;
-    return status == YOKE_ERROR_NO_ACCELERATOR ? YOKE_OK : status;
+    return yk_error_conclude(&earlier, status == YOKE_ERROR_NO_ACCELERATOR ? YOKE_OK : status);
 }
 
 yoke_status yoke_device_describe_sized(int device, yoke_device_properties *properties,

@@ -5,19 +5,13 @@
 #include "kernel/modules/code.h"
 #include "kernel/modules/module.h"
 
-static yoke_status start_on(int *device)
-{
-    YK_TRY(yk_start());
-    return yk_device_resolve(device);
-}
-
 yoke_status yoke_module_compile_sized(const char *source, const yoke_compile_options *options,
                                       size_t options_size, yoke_module **module)
 {
     YK_OUTPUT(module);
     YK_REQUIRE(source);
     int device = YOKE_CURRENT_DEVICE;
-    YK_TRY(start_on(&device));
+    YK_TRY(yk_start_on(&device));
     YK_LOCAL_SOURCE(prepared);
     YK_TRY(yk_source_prepare(source, options, options_size, &prepared));
     return yk_module_create(&prepared, device, module);
@@ -28,7 +22,7 @@ yoke_status yoke_module_load(const void *image, size_t bytes, yoke_module **modu
     YK_OUTPUT(module);
     YK_REQUIRE(image);
     int device = YOKE_CURRENT_DEVICE;
-    YK_TRY(start_on(&device));
+    YK_TRY(yk_start_on(&device));
     YK_LOCAL_SOURCE(copy);
     YK_TRY(yk_code_read(image, bytes, &copy));
     return yk_module_create(&copy, device, module);
@@ -37,7 +31,7 @@ yoke_status yoke_module_load(const void *image, size_t bytes, yoke_module **modu
 yoke_status yoke_module_preload(yoke_module *module, int device)
 {
     YK_REQUIRE(module);
-    YK_TRY(start_on(&device));
+    YK_TRY(yk_start_on(&device));
     return yk_module_preload(module, device);
 }
 
@@ -47,7 +41,7 @@ yoke_status yoke_module_kernel(yoke_module *module, const char *name, yoke_kerne
     YK_REQUIRE(module);
     YK_REQUIRE(name);
     int device = YOKE_CURRENT_DEVICE;
-    YK_TRY(start_on(&device));
+    YK_TRY(yk_start_on(&device));
     return yk_module_kernel(module, name, device, kernel);
 }
 
@@ -59,7 +53,7 @@ yoke_status yoke_module_variable(yoke_module *module, const char *name, int devi
     YK_OUTPUT(pointer);
     YK_REQUIRE(module);
     YK_REQUIRE(name);
-    YK_TRY(start_on(&device));
+    YK_TRY(yk_start_on(&device));
     if (!yk.launch.module_variable)
         return YK_LACKS("module-level variables");
     return yk_module_variable(module, name, device, pointer, bytes ? bytes : &(size_t){0});
@@ -70,7 +64,7 @@ yoke_status yoke_kernel_wrap(int device, void *native, yoke_module **module, yok
     YK_OUTPUT(module);
     YK_OUTPUT(kernel);
     YK_REQUIRE(native);
-    YK_TRY(start_on(&device));
+    YK_TRY(yk_start_on(&device));
     if (!yk.launch.function_adopt)
         return YK_LACKS("native functions to wrap");
     return yk_module_wrap(&(yk_foreign){.native = native, .device = device}, module, kernel);
@@ -100,7 +94,7 @@ yoke_status yoke_kernel_describe_sized(yoke_kernel *kernel, int device,
     YK_REQUIRE(properties);
     YK_TRY(yk_sized_clear(properties, properties_size));
     YK_REQUIRE(kernel);
-    YK_TRY(start_on(&device));
+    YK_TRY(yk_start_on(&device));
     yk_function *function;
     YK_TRY(yk_kernel_on(kernel, device, &function));
     yk_sized_write(properties, properties_size, &function->loaded.properties,
@@ -114,7 +108,7 @@ yoke_status yoke_kernel_parameter(yoke_kernel *kernel, int device, size_t index,
     YK_REQUIRE(parameter);
     *parameter = (yoke_parameter){0};
     YK_REQUIRE(kernel);
-    YK_TRY(start_on(&device));
+    YK_TRY(yk_start_on(&device));
     yk_function *function;
     YK_TRY(yk_kernel_on(kernel, device, &function));
     if (!function->loaded.properties.parameters_known)

@@ -43,7 +43,7 @@ __attribute__((format(printf, 2, 0))) static void set(const yoke_error *details,
     last = *details;
     last.message = message ? message : "out of host memory, even for the message";
     pthread_once(&thread_end_once, watch_thread_ends);
-    pthread_setspecific(thread_end, message);
+    pthread_setspecific(thread_end, &last);
 }
 
 void yk_error_set(const yoke_error *details, const char *format, ...)
@@ -76,6 +76,25 @@ yoke_status yk_error_raise(const yk_saved_error *saved)
     if (saved->details.status != YOKE_OK)
         yk_error_set(&saved->details, "%s", saved->message);
     return saved->details.status;
+}
+
+yk_earlier_error yk_error_set_aside(void)
+{
+    yk_earlier_error earlier = {last, owned_message};
+    owned_message = NULL;
+    return earlier;
+}
+
+yoke_status yk_error_conclude(const yk_earlier_error *earlier, yoke_status status)
+{
+    if (status != YOKE_OK && !muted) {
+        free(earlier->owned_message);
+        return status;
+    }
+    free(owned_message);
+    owned_message = earlier->owned_message;
+    last = earlier->details;
+    return status;
 }
 
 void yk_error_mute(void)

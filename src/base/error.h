@@ -63,8 +63,18 @@ void yk_error_save(yk_saved_error *saved);
 /* Makes a saved failure the last error, and returns its status. */
 yoke_status yk_error_raise(const yk_saved_error *saved);
 
+/* Around attempts of which only the last can fail the call. yk_error_conclude passes `status` on,
+ * and after a success the last error is what it was before them. */
+typedef struct yk_earlier_error {
+    yoke_error details;
+    char *owned_message;
+} yk_earlier_error;
+
+yk_earlier_error yk_error_set_aside(void);
+yoke_status yk_error_conclude(const yk_earlier_error *earlier, yoke_status status);
+
 /* Between these, failures leave the last error alone: for housekeeping that the caller did not ask
- * for, and for attempts that have a fallback. They nest. */
+ * for. They nest. */
 void yk_error_mute(void);
 void yk_error_unmute(void);
 

@@ -12,8 +12,8 @@ typedef struct yk_retiree {
 typedef struct yk_reference {
     yk_retiree retiree;
     atomic_long count;
-    /* Runs on any thread, under no lock and with any device current, once all work that was given
-     * before the last release has finished. It may call the driver, and release other objects. */
+    /* Runs on any thread and with any device current, once all work that was given before the last
+     * release has finished. It may call the driver and release other objects, but not collect. */
     void (*destroy)(struct yk_reference *reference);
 } yk_reference;
 

@@ -151,10 +151,9 @@ void yk_retire_collect(yk_retire_list *list)
     stop_collecting(list);
 }
 
+/* Unlocks `collecting`. */
 static yoke_status finish_all(yk_retire_list *list, pass_function *pass)
 {
-    /* Only others who would wait for the same fences queue for this lock. */
-    pthread_mutex_lock(&list->collecting);
     yoke_status status = fence_unfenced(list);
     yoke_status passing = finish_cohorts(list, pass);
     stop_collecting(list);
@@ -163,12 +162,15 @@ static yoke_status finish_all(yk_retire_list *list, pass_function *pass)
 
 yoke_status yk_retire_drain(yk_retire_list *list)
 {
+    /* Only others who would wait for the same fences queue for this lock. */
+    pthread_mutex_lock(&list->collecting);
     return finish_all(list, wait_on_host);
 }
 
-yoke_status yk_retire_hold_up_owner(yk_retire_list *list)
+void yk_retire_hold_up_owner(yk_retire_list *list)
 {
-    return finish_all(list, wait_on_owner);
+    if (pthread_mutex_trylock(&list->collecting) == 0)
+        finish_all(list, wait_on_owner);
 }
 
 static void destroy_references(yk_retire_list *list, yk_retiree *things)
@@ -192,10 +194,14 @@ void yk_reference_retire(yk_reference *reference)
     yk_retire(&references, &reference->retiree, 0);
 }
 
+bool yk_references_are_retired(void)
+{
+    return !yk_retire_list_is_empty(&references);
+}
+
 void yk_references_collect(void)
 {
-    for (int round = 0; round < DEEPEST_OWNERSHIP && !yk_retire_list_is_empty(&references);
-         round++) {
+    for (int round = 0; round < DEEPEST_OWNERSHIP && yk_references_are_retired(); round++) {
         yk_retire_collect(&references);
         if (references.has_cohorts)
             break;

@@ -50,8 +50,12 @@ void yk_retire_collect(yk_retire_list *list);
 /* Finishes everything, by waiting. */
 yoke_status yk_retire_drain(yk_retire_list *list);
 
-/* Finishes everything by making the owner, whose device is bound, wait in the host's place. */
-yoke_status yk_retire_hold_up_owner(yk_retire_list *list);
+/* Finishes everything by making the owner, whose device is bound, wait in the host's place. Does
+ * nothing while another thread is collecting, since that one may be waiting for a device. */
+void yk_retire_hold_up_owner(yk_retire_list *list);
+
+/* Whether yk_references_collect has anything to look at. */
+bool yk_references_are_retired(void);
 
 /* yk_references_collect, once enough have added up. */
 void yk_references_collect_if_due(void);

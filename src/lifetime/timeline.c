@@ -155,9 +155,7 @@ static yoke_status fence_last_work(yk_timeline *timeline)
     if (yk_timeline_is_idle_locked(timeline))
         return YOKE_OK;
     YK_BIND_BLOCK(timeline->device);
-    if (yk_timeline_is_captured(timeline)) {
-        submit_held(timeline);
-    } else if (fence_work(timeline) != YOKE_OK) {
+    if (!yk_timeline_is_captured(timeline) && fence_work(timeline) != YOKE_OK) {
         /* It is the last chance to learn when that work ends. */
         YK_TRY(wait_for_stream(timeline));
         reach(timeline, timeline->worked);
@@ -200,8 +198,11 @@ void yk_timeline_end(yk_timeline *timeline)
     yk_spin_lock(&timeline->lock);
     if (!timeline->ended) {
         yk_error_mute();
-        /* Work left without a fence keeps everything from reuse until the device is waited for. */
-        if (fence_last_work(timeline) == YOKE_ERROR_DEVICE_FAULT)
+        submit_held(timeline);
+        /* Work left without a fence keeps everything from reuse until the device is waited for, so
+         * one failure is not the end. */
+        if (fence_last_work(timeline) != YOKE_OK &&
+            fence_last_work(timeline) == YOKE_ERROR_DEVICE_FAULT)
             reach(timeline, timeline->worked);
         yk_error_unmute();
         timeline->exposed = false;
@@ -215,16 +216,18 @@ void yk_timeline_end(yk_timeline *timeline)
 void yk_timeline_expose(yk_timeline *timeline)
 {
     yk_spin_lock(&timeline->lock);
-    timeline->exposed = true;
+    /* First, since a thread that finds it exposed hands out the handle without the lock. */
     set_unsettled(timeline, true);
+    timeline->exposed = true;
     yk_spin_unlock(&timeline->lock);
 }
 
 yoke_status yk_timeline_close(yk_timeline *timeline, yk_fence **fence)
 {
     yk_spin_lock(&timeline->lock);
-    yoke_status status = timeline->ended ? YOKE_OK : fence_work(timeline);
-    *fence = status == YOKE_OK ? yk_fence_share(timeline->fence) : NULL;
+    bool idle = yk_timeline_is_idle_locked(timeline);
+    yoke_status status = idle || timeline->ended ? YOKE_OK : fence_work(timeline);
+    *fence = !idle && status == YOKE_OK ? yk_fence_share(timeline->fence) : NULL;
     yk_spin_unlock(&timeline->lock);
     return status;
 }
@@ -271,6 +274,20 @@ yoke_status yk_timeline_outlast(yk_timeline *timeline, uint64_t since, yk_fence 
     yk_spin_unlock(&timeline->lock);
     /* A faulted device runs nothing more, and must not hold up the cleaning up. */
     return status == YOKE_ERROR_DEVICE_FAULT ? YOKE_OK : status;
+}
+
+bool yk_timeline_has_drained(yk_timeline *timeline)
+{
+    yk_fence *fence;
+    bool passed = false;
+    yk_error_mute();
+    /* The work can be known to be done before the fence that someone put after it has passed. */
+    if (yk_timeline_outlast(timeline, 0, &fence) == YOKE_OK && !fence &&
+        yk_fence_query(timeline->fence, &passed) == YOKE_ERROR_DEVICE_FAULT)
+        passed = true;
+    yk_error_unmute();
+    yk_fence_drop(fence);
+    return passed;
 }
 
 static yoke_status wait_for_streams(int device)

@@ -85,8 +85,7 @@ static inline bool yk_timeline_is_captured(const yk_timeline *timeline)
            yk.guard.stream_is_captured && yk.guard.stream_is_captured(timeline->stream);
 }
 
-/* A shared fence after all work so far, on a stream that is not captured; NULL only if it has
- * ended. */
+/* A shared fence after all work so far, on a stream that is not captured; NULL if it is idle. */
 yoke_status yk_timeline_close(yk_timeline *timeline, yk_fence **fence);
 
 /* Both are for a stream that has not ended and is not captured. */
@@ -97,6 +96,9 @@ yoke_status yk_timeline_synchronize(yk_timeline *timeline);
  * Takes any timeline and binds its device. UNSUPPORTED while someone's capture forbids the answer.
  */
 yoke_status yk_timeline_outlast(yk_timeline *timeline, uint64_t since, yk_fence **fence);
+
+/* Whether an ended timeline's stream has nothing left to run, and can be destroyed. */
+bool yk_timeline_has_drained(yk_timeline *timeline);
 
 /* Submits what is held on a device, and waits for all its work. */
 yoke_status yk_timelines_synchronize(int device);

@@ -113,6 +113,14 @@ yoke_status yk_block_check_range(const void *pointer, size_t bytes, const char *
     return YOKE_OK;
 }
 
+bool yk_block_is_live_at(const void *pointer)
+{
+    yk_error_mute();
+    bool live = yk_block_check_range(pointer, 1, "byte") == YOKE_OK;
+    yk_error_unmute();
+    return live;
+}
+
 yk_block *yk_block_keep(const void *pointer)
 {
     yk_pool *pool;

@@ -14,6 +14,9 @@ const yk_timeline *yk_block_owner(const void *pointer);
  * it in the message. */
 yoke_status yk_block_check_range(const void *pointer, size_t bytes, const char *role);
 
+/* Whether the byte is among those asked for in a live block. */
+bool yk_block_is_live_at(const void *pointer);
+
 /* Keeps the block that `pointer` lies in from reuse, freed or not, until yk_block_let_go. NULL if
  * there is none. */
 yk_block *yk_block_keep(const void *pointer);

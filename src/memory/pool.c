@@ -181,6 +181,9 @@ yoke_status yk_pool_grow(yk_pool *pool, int device, size_t bytes, bool frugal, v
     };
     yk_segment *segment;
     YK_TRY(yk_segment_create(&request, &segment));
+    /* A host's memory is ready only in stream order, so the stream no longer counts as idle. */
+    if (segment->source.allocate && pool->waiting.owner && !pool->waiting.owner->exposed)
+        yk_timeline_mark(pool->waiting.owner);
     yk_spin_lock(&pool->lock);
     yk_block *block = admit(pool, segment, heap);
     *pointer = block ? carve(pool, block, bytes) : NULL;

@@ -56,6 +56,14 @@ yoke_status yk_event_record(yoke_event *event, const yk_work *work)
     return YOKE_OK;
 }
 
+/* Waiting for a captured record draws a stream into the capture. Only the driver knows whether a
+ * foreign record is one. */
+static bool has_joined_capture(const yk_work *work, const yk_fence *awaited)
+{
+    return awaited->captured || (awaited->kind == YK_FENCE_FOREIGN && yk.guard.stream_is_captured &&
+                                 yk.guard.stream_is_captured(work->handle));
+}
+
 yoke_status yk_event_hold_up(yoke_event *event, const yk_work *work)
 {
     __attribute__((cleanup(yk_record_drop))) yk_record record = yk_event_latest(event);
@@ -75,8 +83,7 @@ yoke_status yk_event_hold_up(yoke_event *event, const yk_work *work)
     }
     yk_batches_flush(work->stream);
     YK_TRY(yk_fence_hold_up(record.fence, work->device, work->handle));
-    /* Waiting for a captured record draws this stream into the capture. */
-    if (record.fence->captured)
+    if (has_joined_capture(work, record.fence))
         yk_timeline_expose(&work->stream->timeline);
     else if (!work->captured)
         yk_timeline_mark(&work->stream->timeline);

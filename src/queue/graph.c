@@ -8,7 +8,8 @@ typedef struct yk_native_graph {
     yk_reference reference;
     int device;
     void *handle;
-    YK_ARRAY(yk_reference *) modules; /* that its nodes name, held until it is gone */
+    size_t node_count;
+    yk_reference *modules[]; /* held: the one that each node names, or NULL */
 } yk_native_graph;
 
 yoke_status yk_node_set_launch(yk_node *node, const yk_call *call)
@@ -42,9 +43,9 @@ void yk_node_clear(yk_node *node)
 
 static void free_native(yk_native_graph *native)
 {
-    for (size_t i = 0; i < native->modules.count; i++)
-        yk_release(native->modules.items[i]);
-    free(native->modules.items);
+    for (size_t i = 0; i < native->node_count; i++)
+        if (native->modules[i])
+            yk_release(native->modules[i]);
     free(native);
 }
 
@@ -106,18 +107,12 @@ static bool may_start_early(const yk_node *node)
            node->command->function->loaded.starts_early;
 }
 
-static bool hold_module(yk_native_graph *native, const yk_node *node)
+static void hold_module(yk_native_graph *native, size_t index, const yk_node *node)
 {
-    /* Looking at the latest few keeps the list short, at a constant cost. */
-    yk_reference *module = node->command->function->module;
-    for (size_t i = native->modules.count; i && i + 16 > native->modules.count; i--)
-        if (native->modules.items[i - 1] == module)
-            return true;
-    if (!YK_ARRAY_RESERVE(native->modules, 1))
-        return false;
-    yk_retain(module);
-    native->modules.items[native->modules.count++] = module;
-    return true;
+    yk_reference *previous = native->modules[index];
+    yk_retain(native->modules[index] = node->command->function->module);
+    if (previous)
+        yk_release(previous);
 }
 
 static void describe_nodes(const yoke_graph *graph, yoke_backend_node *described,
@@ -150,17 +145,16 @@ static yoke_status create_handle(const yoke_graph *graph, yk_native_graph *nativ
                                  yoke_failure *failure)
 {
     size_t argument_count = 1;
-    bool have_memory = true;
     for (size_t i = 0; i < graph->launches.count; i++) {
         const yk_node *node = &graph->nodes.items[graph->launches.items[i]];
         argument_count += node->command->argument_count + 1;
-        have_memory = have_memory && hold_module(native, node);
+        hold_module(native, graph->launches.items[i], node);
     }
     yoke_backend_node *described = calloc(graph->nodes.count, sizeof *described);
     yoke_backend_launch *launches = calloc(graph->launches.count + 1, sizeof *launches);
     void **arguments = calloc(argument_count, sizeof *arguments);
     yoke_status status;
-    if (have_memory && described && launches && arguments) {
+    if (described && launches && arguments) {
         describe_nodes(graph, described, launches, arguments);
         status =
             yk.graph.create(graph->device, described, graph->nodes.count, &native->handle, failure);
@@ -177,10 +171,12 @@ yoke_status yk_graph_finish(yoke_graph *graph)
 {
     if (!yk.graph.create || !graph->nodes.count)
         return YOKE_OK;
-    yk_native_graph *native = calloc(1, sizeof *native);
+    yk_native_graph *native =
+        calloc(1, sizeof *native + graph->nodes.count * sizeof *native->modules);
     if (!native)
         return YK_NO_HOST_MEMORY();
     native->device = graph->device;
+    native->node_count = graph->nodes.count;
     yk_reference_init(&native->reference, destroy_native);
     yoke_failure failure;
     yoke_status status = create_handle(graph, native, &failure);
@@ -272,9 +268,11 @@ static bool patch(const yoke_graph *graph, uint32_t index, const yk_node *earlie
     void *arguments[YOKE_MAX_ARGUMENTS + 1];
     yoke_failure failure;
     unpack(node, &launch, arguments);
-    return same_attributes(node, earlier) && may_start_early(node) >= may_start_early(earlier) &&
-           hold_module(graph->native, node) &&
-           yk.graph.patch(graph->native->handle, index, &launch, &failure) == YOKE_OK;
+    if (!same_attributes(node, earlier) || may_start_early(node) < may_start_early(earlier) ||
+        yk.graph.patch(graph->native->handle, index, &launch, &failure) != YOKE_OK)
+        return false;
+    hold_module(graph->native, index, node);
+    return true;
 }
 
 static void swap(yk_node *one, yk_node *other)

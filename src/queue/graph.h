@@ -19,7 +19,7 @@ typedef struct yk_span {
 typedef struct yk_node {
     yoke_node_kind kind;
     yk_span after;
-    uint32_t stamp; /* for leaving out repeats */
+    uint32_t branch; /* which of the recording's streams it was given to */
     bool has_attributes;
     yk_reference *kept; /* owned; NULL for nothing */
     union {

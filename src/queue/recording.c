@@ -5,14 +5,14 @@
 
 typedef struct member {
     yoke_stream *stream; /* held */
-    yk_indices tails;    /* the nodes that its next one follows, perhaps with repeats */
+    yk_indices tails;    /* the nodes that its next one follows: one at most from each branch */
     struct yk_spare_blocks spares;
 } member;
 
 typedef struct yk_recording {
     yk_link link;
     yoke_graph *graph;
-    uint32_t serial, stamp;
+    uint32_t serial;
     pthread_t opener;
     YK_ARRAY(member) members; /* the first began it */
     YK_ARRAY(yk_span) points;
@@ -131,25 +131,29 @@ yoke_status yk_recording_end(yoke_stream *stream, yoke_graph **graph)
     return YOKE_OK;
 }
 
-/* Puts a member's tails among the graph's dependencies, each once. */
-static yoke_status list_tails(yk_recording *recording, member *from, yk_span *span)
+/* Puts a member's tails among the graph's dependencies. */
+static yoke_status list_tails(yoke_graph *graph, const member *from, yk_span *span)
 {
-    yoke_graph *graph = recording->graph;
     if (graph->dependencies.count + from->tails.count > UINT32_MAX ||
         !YK_ARRAY_RESERVE(graph->dependencies, from->tails.count))
         return YK_NO_HOST_MEMORY();
-    *span = (yk_span){(uint32_t)graph->dependencies.count, 0};
-    recording->stamp++;
-    for (size_t i = 0; i < from->tails.count; i++) {
-        uint32_t index = from->tails.items[i];
-        if (graph->nodes.items[index].stamp == recording->stamp)
-            continue;
-        graph->nodes.items[index].stamp = recording->stamp;
-        graph->dependencies.items[graph->dependencies.count++] = index;
-        from->tails.items[span->count++] = index;
-    }
-    from->tails.count = span->count;
+    *span = (yk_span){(uint32_t)graph->dependencies.count, (uint32_t)from->tails.count};
+    for (size_t i = 0; i < from->tails.count; i++)
+        graph->dependencies.items[graph->dependencies.count++] = from->tails.items[i];
     return YOKE_OK;
+}
+
+/* A branch's latest node stands for all its earlier ones. `tails` has room for one more. */
+static void add_tail(const yoke_graph *graph, yk_indices *tails, uint32_t index)
+{
+    const yk_node *nodes = graph->nodes.items;
+    size_t place = 0;
+    while (place < tails->count && nodes[tails->items[place]].branch != nodes[index].branch)
+        place++;
+    if (place == tails->count)
+        tails->items[tails->count++] = index;
+    else if (tails->items[place] < index)
+        tails->items[place] = index;
 }
 
 static yoke_status add_node(yoke_stream *stream, yk_node *node)
@@ -165,7 +169,8 @@ static yoke_status add_node(yoke_stream *stream, yk_node *node)
     if (!YK_ARRAY_RESERVE(graph->nodes, 1) || !YK_ARRAY_RESERVE(graph->launches, 1) ||
         !YK_ARRAY_RESERVE(from->tails, 1))
         return YK_NO_HOST_MEMORY();
-    YK_TRY(list_tails(recording, from, &node->after));
+    YK_TRY(list_tails(graph, from, &node->after));
+    node->branch = (uint32_t)(from - recording->members.items);
 
     uint32_t index = (uint32_t)graph->nodes.count++;
     graph->nodes.items[index] = *node;
@@ -199,7 +204,7 @@ yoke_status yk_recording_mark_point(yoke_stream *stream, uint32_t *serial, uint3
     YK_TRY(recording_of(stream, &recording));
     if (!YK_ARRAY_RESERVE(recording->points, 1))
         return YK_NO_HOST_MEMORY();
-    YK_TRY(list_tails(recording, member_for(recording, stream),
+    YK_TRY(list_tails(recording->graph, member_for(recording, stream),
                       &recording->points.items[recording->points.count]));
     *serial = recording->serial;
     *point = (uint32_t)recording->points.count++;
@@ -218,7 +223,7 @@ static yoke_status follow_point(yk_recording *recording, const yk_work *work, yk
     if (!YK_ARRAY_RESERVE(*tails, point.count))
         return YK_NO_HOST_MEMORY();
     for (uint32_t i = 0; i < point.count; i++)
-        tails->items[tails->count++] = recording->graph->dependencies.items[point.first + i];
+        add_tail(recording->graph, tails, recording->graph->dependencies.items[point.first + i]);
     return YOKE_OK;
 }
 

@@ -25,16 +25,10 @@ static void drop_backend_stream(yoke_stream *stream)
 
 static void collect(yoke_stream *stream)
 {
-    if (stream->state != YK_STREAM_DRAINING)
-        return;
-    yk_fence *fence;
-    yk_error_mute();
-    if (yk_timeline_outlast(&stream->timeline, 0, &fence) == YOKE_OK && !fence) {
+    if (stream->state == YK_STREAM_DRAINING && yk_timeline_has_drained(&stream->timeline)) {
         yk_batches_drop_chains(stream);
         drop_backend_stream(stream);
     }
-    yk_error_unmute();
-    yk_fence_drop(fence);
 }
 
 static yoke_stream *find_spare(int device)

@@ -98,5 +98,7 @@ yoke_status yk_transfer(const yk_work *work, const yoke_backend_copy *copy)
     if (!ordinary || yk.memory.copy_stages_ordinary_memory)
         return YOKE_OK;
     /* The caller may free its memory on return, so one failed wait is not the end. */
-    return yk_work_wait(work) == YOKE_OK ? YOKE_OK : yk_work_wait(work);
+    yk_earlier_error earlier = yk_error_set_aside();
+    return yk_error_conclude(&earlier,
+                             yk_work_wait(work) == YOKE_OK ? YOKE_OK : yk_work_wait(work));
 }

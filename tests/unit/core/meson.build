@@ -31,6 +31,8 @@ unit_core_sources = files(
   'failures.c',
   'concurrency.c',
   'process.c',
+  'guest.c',
+  'bounds.c',
 )
 
 wrapped_functions = []
