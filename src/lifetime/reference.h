@@ -38,7 +38,8 @@ static inline void yk_release(yk_reference *reference)
 }
 
 /* Destroys the queued objects that no work needs any more, without waiting for those that it does.
- * Since a driver may wait while it unloads, only calls that are slow or blocking anyway do this. */
+ * Since a driver may wait while it unloads, only calls that are slow or blocking anyway do this,
+ * and it does nothing during a capture. */
 void yk_references_collect(void);
 
 #endif

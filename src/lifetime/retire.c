@@ -201,6 +201,14 @@ bool yk_references_are_retired(void)
 
 void yk_references_collect(void)
 {
+    if (!yk_references_are_retired())
+        return;
+    /* A driver may wait for the whole device as it unloads or frees, and so break a capture. */
+    yk_error_mute();
+    yoke_status status = yk_timelines_check_not_captured();
+    yk_error_unmute();
+    if (status != YOKE_OK)
+        return;
     for (int round = 0; round < DEEPEST_OWNERSHIP && yk_references_are_retired(); round++) {
         yk_retire_collect(&references);
         if (references.has_cohorts)
@@ -216,6 +224,8 @@ void yk_references_collect_if_due(void)
 
 yoke_status yk_references_drain(void)
 {
+    if (yk_references_are_retired())
+        YK_TRY(yk_timelines_check_not_captured());
     for (int round = 0; round < DEEPEST_OWNERSHIP; round++)
         YK_TRY(yk_retire_drain(&references));
     return YOKE_OK;

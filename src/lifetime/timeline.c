@@ -163,6 +163,12 @@ static yoke_status fence_last_work(yk_timeline *timeline)
     return YOKE_OK;
 }
 
+static yoke_status check_not_captured(const yk_timeline *timeline)
+{
+    YK_BIND_BLOCK(timeline->device);
+    return yk_timeline_is_captured(timeline) ? refuse_captured(timeline) : YOKE_OK;
+}
+
 /* The last of the static functions that need the lock. */
 static yoke_status prepare_for_device_wait(yk_timeline *timeline, yk_fence **fence)
 {
@@ -288,6 +294,20 @@ bool yk_timeline_has_drained(yk_timeline *timeline)
     yk_error_unmute();
     yk_fence_drop(fence);
     return passed;
+}
+
+yoke_status yk_timelines_check_not_captured(void)
+{
+    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
+        if (!timeline->exposed || !yk.guard.stream_is_captured)
+            continue;
+        yk_spin_lock(&timeline->lock);
+        yoke_status status = check_not_captured(timeline);
+        yk_spin_unlock(&timeline->lock);
+        if (status != YOKE_ERROR_DEVICE_FAULT)
+            YK_TRY(status);
+    }
+    return YOKE_OK;
 }
 
 static yoke_status wait_for_streams(int device)

@@ -100,6 +100,9 @@ yoke_status yk_timeline_outlast(yk_timeline *timeline, uint64_t since, yk_fence 
 /* Whether an ended timeline's stream has nothing left to run, and can be destroyed. */
 bool yk_timeline_has_drained(yk_timeline *timeline);
 
+/* UNSUPPORTED while someone is capturing any stream that yoke knows. */
+yoke_status yk_timelines_check_not_captured(void);
+
 /* Submits what is held on a device, and waits for all its work. */
 yoke_status yk_timelines_synchronize(int device);
 

@@ -143,7 +143,29 @@ TEST(a_held_launch_never_reaches_a_native_stream_after_its_unwrapping)
     yoke_guard_leave(&guard);
 }
 
-UNIT_GROUP(guest, UNIT_TEST(calls_that_succeed_at_a_second_attempt_leave_the_last_error_alone),
+/* Drivers wait for the whole device when they unload or free, which a capture does not survive. */
+TEST(nothing_is_unloaded_during_a_capture_even_if_it_was_fenced_before)
+{
+    start_stepped(WITH_EVERYTHING);
+    yoke_stream *stream;
+    stepped_queue *native = stepped_foreign_queue(0);
+    assert_ok(yoke_stream_wrap(0, native, &stream));
+    give_work(stream);
+    yoke_module_destroy(kernels.module);
+    collect();
+    stepped_run_all();
+    stepped_begin_capture(native);
+    collect();
+    new_block(LARGE, stream);
+    assert_fails(YOKE_ERROR_UNSUPPORTED, "captured", yoke_memory_trim(0));
+    assert_int_equal(stepped_calls(SLOT_MODULE_UNLOAD), 0);
+    stepped_end_capture();
+    collect();
+    assert_int_equal(stepped_alive(KIND_MODULE), 0);
+}
+
+UNIT_GROUP(guest, UNIT_TEST(nothing_is_unloaded_during_a_capture_even_if_it_was_fenced_before),
+           UNIT_TEST(calls_that_succeed_at_a_second_attempt_leave_the_last_error_alone),
            UNIT_TEST(counting_without_an_accelerator_leaves_the_last_error_alone),
            UNIT_TEST(memory_from_a_source_goes_to_no_other_stream_before_it_is_ready),
            UNIT_TEST(a_stream_that_a_wrapped_event_draws_into_a_capture_is_treated_as_captured),
