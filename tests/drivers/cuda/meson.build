@@ -25,12 +25,7 @@ nvrtc_front = shared_library(
   'nvrtc',
   compiler_front_sources,
   soversion: 13,
-  c_args: cuda_args + [
-    '-DRTC_HEADER=<nvrtc.h>',
-    '-DRTC_PREFIX=nvrtc',
-    '-DRTC_GET_IMAGE=GetCUBIN',
-    '-DRTC_STRINGS=const char *const *',
-  ],
+  c_args: cuda_args,
   dependencies: [sim_dep, dl],
   link_args: ['-Wl,--no-as-needed', real_nvrtc.full_path()],
   link_depends: real_nvrtc,

@@ -7,14 +7,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include RTC_HEADER
+#ifdef __HIP_PLATFORM_AMD__
+#include <hip/hiprtc.h>
+#define RTC(name) hiprtc##name
+#define GET_IMAGE hiprtcGetCode
+typedef const char **texts;
+#else
+#include <nvrtc.h>
+#define RTC(name) nvrtc##name
+#define GET_IMAGE nvrtcGetCUBIN
+typedef const char *const *texts;
+#endif
 
 #include "drivers/cuda_like/image.h"
 #include "drivers/gpu/gpu.h"
 
-#define JOIN_(prefix, name) prefix##name
-#define JOIN(prefix, name) JOIN_(prefix, name)
-#define RTC(name) JOIN(RTC_PREFIX, name)
 #define QUOTE_(name) #name
 #define QUOTE(name) QUOTE_(name)
 #define REAL(name) (__extension__(__typeof__(name) *) dlsym(RTLD_NEXT, QUOTE(name)))
@@ -80,8 +87,8 @@ static void store_files(const char *folder)
 
 RTC(Result)
 RTC(CreateProgram)
-(RTC(Program) * program, const char *text, const char *name, int header_count, RTC_STRINGS headers,
- RTC_STRINGS header_names)
+(RTC(Program) * program, const char *text, const char *name, int header_count, texts headers,
+ texts header_names)
 {
     forget_files();
     keep_file(SOURCE_FILE, text);
@@ -90,9 +97,9 @@ RTC(CreateProgram)
     return REAL(RTC(CreateProgram))(program, text, name, header_count, headers, header_names);
 }
 
-RTC(Result) RTC(RTC_GET_IMAGE)(RTC(Program) program, char *image)
+RTC(Result) GET_IMAGE(RTC(Program) program, char *image)
 {
-    RTC(Result) code = REAL(RTC(RTC_GET_IMAGE))(program, image);
+    RTC(Result) code = REAL(GET_IMAGE)(program, image);
     if (code == 0 && is_dialect()) {
         char *folder = elf_source_folder(image);
         if (access(folder, F_OK) != 0)

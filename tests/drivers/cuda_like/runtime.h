@@ -36,6 +36,7 @@ typedef EITHER(CUDA_KERNEL_NODE_PARAMS, hipKernelNodeParams) launch_parameters;
 
 /* CALL(cuda, hip)(parameters) { ... } defines one, whose type must be the header's. It is exported
  * as an indirect function, so that dlsym can find it missing. */
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are a type and names
 #define DEFINE_TYPED_CALL(type, symbol, body)                                                      \
     static __typeof__(symbol) body;                                                                \
     __attribute__((used)) static __typeof__(symbol) *resolve_##body(void)                          \
@@ -44,6 +45,7 @@ typedef EITHER(CUDA_KERNEL_NODE_PARAMS, hipKernelNodeParams) launch_parameters;
     }                                                                                              \
     __attribute__((visibility("default"), ifunc("resolve_" #body))) __typeof__(symbol)(symbol);    \
     static type body
+// NOLINTEND(bugprone-macro-parentheses)
 #define DEFINE_CALL(symbol, body) DEFINE_TYPED_CALL(result, symbol, body)
 
 enum needs {

@@ -52,7 +52,7 @@ typedef enum sim_outcome { SIM_PROCEED, SIM_FAIL_UNKNOWN, SIM_FAIL_OUT_OF_MEMORY
 
 /* Counts a call, and holds the lock to the end of the block. `name` is a string that lasts. */
 #define SIM_CALL(outcome, gpu, name)                                                               \
-    __attribute__((cleanup(sim_leave))) sim_outcome outcome = sim_enter(gpu, name)
+    __attribute__((cleanup(sim_leave), unused)) sim_outcome outcome = sim_enter(gpu, name)
 sim_outcome sim_enter(sim_gpu *gpu, const char *name);
 void sim_leave(const sim_outcome *outcome);
 

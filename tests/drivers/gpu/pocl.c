@@ -20,10 +20,11 @@
 #define FUNCTIONS(X)                                                                               \
     X(BuildProgram)                                                                                \
     X(CreateCommandQueueWithProperties)                                                            \
-    X(CreateContext) X(CreateKernel) X(CreateProgramWithIL) X(CreateProgramWithSource)             \
-        X(EnqueueNDRangeKernel) X(Finish) X(GetDeviceIDs) X(GetKernelArgInfo) X(GetKernelInfo)     \
-            X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetProgramBuildInfo) X(GetProgramInfo)   \
-                X(SetKernelArg) X(SetKernelArgSVMPointer)
+    X(CreateContext)                                                                               \
+    X(CreateKernel) X(CreateProgramWithIL) X(CreateProgramWithSource) X(EnqueueNDRangeKernel)      \
+        X(Finish) X(GetDeviceIDs) X(GetKernelArgInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo)   \
+            X(GetPlatformIDs) X(GetProgramBuildInfo) X(GetProgramInfo) X(SetKernelArg)             \
+                X(SetKernelArgSVMPointer)
 
 static struct {
 #define FIELD(name) __typeof__(cl##name) *name; /* NOLINT(bugprone-macro-parentheses): a name */

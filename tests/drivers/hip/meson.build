@@ -7,6 +7,7 @@ elif not (fs.is_dir(hip_dir / 'include/hip') and fs.is_dir(vendor_dir / 'hip7/in
 endif
 
 hip_args = ['-D__HIP_PLATFORM_AMD__', sources_folder]
+hip_6_args = hip_args + ('-isystem' + hip_dir / 'include')
 hip_face_sources = face_sources + files('code_object.c', 'runtime.c')
 hip_face_includes = include_directories('.')
 
@@ -14,7 +15,7 @@ hip_6_face = shared_library(
   'amdhip64',
   hip_face_sources,
   soversion: 6,
-  c_args: hip_args + ('-isystem' + hip_dir / 'include'),
+  c_args: hip_6_args,
   dependencies: sim_dep,
   gnu_symbol_visibility: 'hidden',
 )
@@ -27,13 +28,7 @@ hiprtc_front = shared_library(
   'hiprtc',
   compiler_front_sources,
   soversion: 6,
-  c_args: hip_args + [
-    '-isystem' + hip_dir / 'include',
-    '-DRTC_HEADER=<hip/hiprtc.h>',
-    '-DRTC_PREFIX=hiprtc',
-    '-DRTC_GET_IMAGE=GetCode',
-    '-DRTC_STRINGS=const char **',
-  ],
+  c_args: hip_6_args,
   dependencies: [sim_dep, dl],
   link_args: ['-Wl,--no-as-needed', real_hiprtc.full_path()],
   link_depends: real_hiprtc,
@@ -46,7 +41,7 @@ subdir('rocm7')
 faces += {
   'backend': 'hip',
   'env': {},
-  'c_args': hip_args + ('-isystem' + hip_dir / 'include'),
+  'c_args': hip_6_args,
   'folders': hip_7_folders,
   'depends': [hip_6_face, hip_7_face, hiprtc_front],
 }
