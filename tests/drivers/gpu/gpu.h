@@ -114,8 +114,6 @@ sim_module *sim_module_load(sim_language language, const void *code, size_t byte
 void sim_module_unload(sim_module *module);
 /* NULL if the module builds. Otherwise the log, which lasts. */
 const char *sim_module_build(sim_module *module);
-/* Between semicolons; empty if it does not build. */
-const char *sim_module_kernel_names(sim_module *module);
 
 /* NULL if there is none. Kernels hold no arguments, and last as long as the process. */
 const sim_kernel *sim_module_kernel(sim_module *module, const char *name);
@@ -149,7 +147,6 @@ typedef struct sim_signal {
 
 uint64_t sim_now(void);
 sim_signal *sim_signal_create(void);
-sim_signal *sim_signal_retain(sim_signal *signal);
 void sim_signal_release(sim_signal *signal); /* takes NULL */
 void sim_signal_set(sim_signal *signal);
 /* A violation while a queued command names it. */
@@ -169,7 +166,6 @@ bool sim_queue_await(sim_queue *queue, uint64_t timeout_nanoseconds);
 void sim_device_await(sim_device *device);
 
 void sim_queue_signal(sim_queue *queue, sim_signal *signal);
-void sim_queue_reset(sim_queue *queue, sim_signal *signal);
 void sim_queue_wait(sim_queue *queue, sim_signal *signal);
 /* On a thread of the queue's own, which counts as waiting. Calling the driver there is a violation.
  */

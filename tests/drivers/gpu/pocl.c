@@ -21,10 +21,10 @@
     X(BuildProgram)                                                                                \
     X(CreateCommandQueueWithProperties)                                                            \
     X(CreateContext)                                                                               \
-    X(CreateKernel) X(CreateProgramWithIL) X(CreateProgramWithSource) X(EnqueueNDRangeKernel)      \
-        X(Finish) X(GetDeviceIDs) X(GetKernelArgInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo)   \
-            X(GetPlatformIDs) X(GetProgramBuildInfo) X(GetProgramInfo) X(SetKernelArg)             \
-                X(SetKernelArgSVMPointer)
+    X(CreateKernel)                                                                                \
+    X(CreateProgramWithIL) X(CreateProgramWithSource) X(EnqueueNDRangeKernel) X(Finish)            \
+        X(GetDeviceIDs) X(GetKernelArgInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo)             \
+            X(GetPlatformIDs) X(GetProgramBuildInfo) X(SetKernelArg) X(SetKernelArgSVMPointer)
 
 static struct {
 #define FIELD(name) __typeof__(cl##name) *name; /* NOLINT(bugprone-macro-parentheses): a name */
@@ -43,7 +43,7 @@ typedef struct program {
     char *code;
     size_t bytes;
     cl_program native; /* NULL until a build has been tried */
-    char *log, *names;
+    char *log;
     pocl_kernel *kernels;
     struct program *next;
 } program;
@@ -153,15 +153,7 @@ const char *sim_module_build(sim_module *module)
         MUST(cl.GetProgramBuildInfo(p->native, cpu, CL_PROGRAM_BUILD_LOG, bytes, p->log, NULL));
         return p->log;
     }
-    MUST(cl.GetProgramInfo(p->native, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &bytes));
-    p->names = sim_new(bytes + 1);
-    MUST(cl.GetProgramInfo(p->native, CL_PROGRAM_KERNEL_NAMES, bytes, p->names, NULL));
     return NULL;
-}
-
-const char *sim_module_kernel_names(sim_module *module)
-{
-    return sim_module_build(module) ? "" : module->program->names;
 }
 
 static sim_kernel describe(cl_kernel native, const char *name)

@@ -61,6 +61,12 @@ static void run_first(sim_queue *queue)
     sim_wake();
 }
 
+static sim_signal *retain(sim_signal *signal)
+{
+    signal->references++;
+    return signal;
+}
+
 static bool reach_signal(sim_signal *signal, uint64_t deadline);
 
 static bool reach(sim_queue *queue, uint64_t position, uint64_t deadline)
@@ -84,7 +90,7 @@ static bool reach(sim_queue *queue, uint64_t position, uint64_t deadline)
 static bool reach_signal(sim_signal *signal, uint64_t deadline)
 {
     bool in_time = true;
-    sim_signal_retain(signal);
+    retain(signal);
     while (!signal->set && in_time)
         in_time =
             signal->queue ? reach(signal->queue, signal->position, deadline) : sim_sleep(deadline);
@@ -195,13 +201,7 @@ void sim_queues_drain_excess(void)
 
 sim_signal *sim_signal_create(void)
 {
-    return sim_signal_retain(sim_new(sizeof(sim_signal)));
-}
-
-sim_signal *sim_signal_retain(sim_signal *signal)
-{
-    signal->references++;
-    return signal;
+    return retain(sim_new(sizeof(sim_signal)));
 }
 
 void sim_signal_release(sim_signal *signal)
@@ -239,13 +239,6 @@ static void end_signal(sim_command *command)
     sim_signal_release(signal);
 }
 
-static void end_reset(sim_command *command)
-{
-    sim_signal *signal = ((signal_command *)command)->signal;
-    signal->set = false;
-    sim_signal_release(signal);
-}
-
 static void end_wait(sim_command *command)
 {
     command->awaited->waiters--;
@@ -256,7 +249,7 @@ static sim_command *add_signal_command(sim_queue *queue, sim_signal *signal,
                                        void (*end)(sim_command *))
 {
     signal_command *added = sim_new(sizeof *added);
-    *added = (signal_command){{.end = end}, sim_signal_retain(signal)};
+    *added = (signal_command){{.end = end}, retain(signal)};
     sim_queue_add(queue, &added->command);
     return &added->command;
 }
@@ -268,11 +261,6 @@ void sim_queue_signal(sim_queue *queue, sim_signal *signal)
     signal->queue = queue;
     signal->position = queue->added;
     sim_wake();
-}
-
-void sim_queue_reset(sim_queue *queue, sim_signal *signal)
-{
-    add_signal_command(queue, signal, end_reset);
 }
 
 void sim_queue_wait(sim_queue *queue, sim_signal *signal)
