@@ -95,9 +95,10 @@ static void run_thread(void)
 static void become(uint32_t thread)
 {
     current = thread;
-    now.thread[0] = thread % now.block_size[0];
-    now.thread[1] = thread / now.block_size[0] % now.block_size[1];
-    now.thread[2] = thread / now.block_size[0] / now.block_size[1];
+    for (int axis = 0; axis < 3; axis++) {
+        now.thread[axis] = thread % running->block[axis];
+        thread /= running->block[axis];
+    }
 }
 
 static void resume(uint32_t thread)

@@ -57,8 +57,9 @@ void release(void *, int, void *pointer, size_t) noexcept
 extern "C" void *torch_current_stream(int *device) noexcept
 {
     // To PyTorch, too, -1 is the current device.
-    const c10::cuda::CUDAStream current = c10::cuda::getCurrentCUDAStream(*device);
-    *device = current.device_index();
+    const c10::cuda::CUDAStream current =
+        c10::cuda::getCurrentCUDAStream(c10::DeviceIndex(*device));
+    *device = current.device_index(); // NOLINT(bugprone-signed-char-misuse): a number, not text
     return current.stream();
 }
 
