@@ -182,8 +182,11 @@ static yoke_status image_fit(const void *image, size_t bytes, const char *target
                              yoke_failure *failure)
 {
     yk_spirv spirv;
-    YK_TRY(yk_spirv_read(image, bytes, &spirv, failure));
+    yoke_status status = yk_spirv_read(image, bytes, &spirv, failure);
     yk_spirv_release(&spirv);
+    /* This slot has no answer for want of memory, and loading reads the image again. */
+    if (status != YOKE_ERROR_OUT_OF_MEMORY)
+        YK_TRY(status);
     if (strcmp(target, "spirv") != 0)
         return YK_ZE_REFUSE(YOKE_ERROR_UNSUPPORTED, "SPIR-V, for the target spirv");
     *rank = 1;
