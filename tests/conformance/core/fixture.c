@@ -37,18 +37,6 @@ yoke_module *new_add_module(yoke_kernel **add)
     return module;
 }
 
-/* Level Zero alone maps a peer's memory unasked, wherever there is a link. */
-bool second_device_is_out_of_reach(void)
-{
-    const char *backend;
-    bool linked;
-    if (device_count() < 2)
-        return false;
-    assert_ok(yoke_accelerator(&backend));
-    assert_ok(yoke_peer_possible(0, 1, &linked));
-    return !linked || strcmp(backend, "level_zero") != 0;
-}
-
 static void release_kernels(void)
 {
     yoke_module_destroy(core.module);

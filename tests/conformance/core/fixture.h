@@ -33,12 +33,6 @@ int core_tear_down(void **state);
 
 #define needs_two_devices() skip_unless(device_count() > 1, "needs a second device")
 
-/* Whether kernels on device 0 cannot reach the memory of device 1. */
-bool second_device_is_out_of_reach(void);
-
-#define needs_an_unreachable_device()                                                              \
-    skip_unless(second_device_is_out_of_reach(), "needs a second device that is out of reach")
-
 /* A module of its own with the kernel `add`, for the caller to destroy. */
 yoke_module *new_add_module(yoke_kernel **add);
 

@@ -35,12 +35,10 @@ TEST(data_on_another_device_is_reached_under_a_guard_and_refused_without)
     assert_int_equal(current_device(), 0);
     assert_words(words, 112, there);
 
-    if (second_device_is_out_of_reach()) {
-        assert_refused(YOKE_RULE_POINTER_DEVICE, 1, 0, add_to(words, 1000, NULL));
-        assert_int_equal(yoke_last_error()->argument, 0);
-        assert_non_null(strstr(yoke_last_error()->message, "device 0"));
-        assert_non_null(strstr(yoke_last_error()->message, "device 1"));
-    }
+    assert_refused(YOKE_RULE_POINTER_DEVICE, 1, 0, add_to(words, 1000, NULL));
+    assert_int_equal(yoke_last_error()->argument, 0);
+    assert_non_null(strstr(yoke_last_error()->message, "device 0"));
+    assert_non_null(strstr(yoke_last_error()->message, "device 1"));
     assert_words(words, 112, there);
     assert_ok(yoke_free(words));
 }

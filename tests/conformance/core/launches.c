@@ -126,7 +126,7 @@ TEST(ordinary_host_memory_is_refused_unless_marked_unchecked)
 
 TEST(a_pointer_to_another_device_is_refused_however_it_is_passed)
 {
-    needs_an_unreachable_device();
+    needs_two_devices();
     char *block = new_block(KIB, current_stream(1));
     assert_refused(YOKE_RULE_POINTER_DEVICE, 1, 0,
                    pass_pointer(POINTER(block + 100, YOKE_KIND_POINTER), NULL));

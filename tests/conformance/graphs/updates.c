@@ -68,7 +68,7 @@ TEST(a_refused_update_changes_nothing)
 
 TEST(an_update_is_checked_against_the_graphs_device_whatever_is_current)
 {
-    needs_an_unreachable_device();
+    needs_two_devices();
     yoke_stream *stream = new_recording(0);
     unsigned *near = new_words(0, NULL), *far = new_block(2 * WORD_BYTES, current_stream(1));
     yoke_launch_config config = over_words(WORDS, current_stream(1));
