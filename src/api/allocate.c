@@ -91,6 +91,7 @@ yoke_status yk_memory_trim(int account)
     YK_EACH_STREAM (stream)
         if (yk_stream_device(stream) == account)
             yk_batches_drop_chains(stream);
+    YK_TRY(yk_timelines_settle_unfenced());
     /* Destroyed graphs first, since they keep blocks. */
     yoke_status status = yk_references_drain();
     YK_TRY(status);

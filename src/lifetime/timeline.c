@@ -207,8 +207,10 @@ void yk_timeline_end(yk_timeline *timeline)
         submit_held(timeline);
         /* Work left without a fence keeps everything from reuse until the device is waited for, so
          * one failure is not the end. */
-        if (fence_last_work(timeline) != YOKE_OK &&
-            fence_last_work(timeline) == YOKE_ERROR_DEVICE_FAULT)
+        yoke_status status = fence_last_work(timeline);
+        if (status != YOKE_OK)
+            status = fence_last_work(timeline);
+        if (status == YOKE_ERROR_DEVICE_FAULT)
             reach(timeline, timeline->worked);
         yk_error_unmute();
         timeline->exposed = false;
@@ -346,6 +348,19 @@ yoke_status yk_timelines_synchronize(int device)
             set_unsettled(timeline, false);
         }
         yk_spin_unlock(&timeline->lock);
+    }
+    return YOKE_OK;
+}
+
+yoke_status yk_timelines_settle_unfenced(void)
+{
+    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
+        yk_spin_lock(&timeline->lock);
+        bool unfenced = timeline->ended && timeline->done < timeline->worked &&
+                        timeline->fenced < timeline->worked;
+        yk_spin_unlock(&timeline->lock);
+        if (unfenced)
+            YK_TRY(yk_timelines_synchronize(timeline->device));
     }
     return YOKE_OK;
 }

@@ -103,6 +103,9 @@ bool yk_timeline_has_drained(yk_timeline *timeline);
 /* UNSUPPORTED while someone is capturing any stream that yoke knows. */
 yoke_status yk_timelines_check_not_captured(void);
 
+/* Waits for each device with a stream that ended while its work could not be fenced. */
+yoke_status yk_timelines_settle_unfenced(void);
+
 /* Submits what is held on a device, and waits for all its work. */
 yoke_status yk_timelines_synchronize(int device);
 

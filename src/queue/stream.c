@@ -52,8 +52,6 @@ static yoke_stream *find_spare(int device)
  * handle may by now name another stream, so that one first waits for the old work. */
 static yoke_stream *find_predecessor(int device, void *native, void *successor)
 {
-    if (yk.guard.stream_is_captured && yk.guard.stream_is_captured(successor))
-        return NULL;
     YK_EACH_STREAM (stream) {
         yk_timeline *timeline = &stream->timeline;
         if (timeline->device != device || stream->state != YK_STREAM_DRAINING || !stream->adopted ||
@@ -126,11 +124,13 @@ static yoke_status wrap(int device, void *native, bool permanent, yoke_stream **
         YK_TRY(check_not_elsewhere(device, native));
         YK_TRY(
             yk_checked(device, yk.guard.stream_adopt(device, native, &handle, &failure), &failure));
-        stream = find_predecessor(device, native, handle);
+        bool captured = yk.guard.stream_is_captured && yk.guard.stream_is_captured(handle);
+        stream = captured ? NULL : find_predecessor(device, native, handle);
         if (!stream)
             stream = find_spare(device);
         YK_TRY(begin(stream, handle, true));
         stream->native = native;
+        stream->adopted_in_capture = captured;
     } else if (!stream->permanent) {
         stream->owners++;
     }
@@ -185,6 +185,9 @@ void yk_stream_close(yoke_stream *stream)
         stream->state = YK_STREAM_UNWRAPPED;
         for (unsigned rounds = 0; stream->calls;)
             yk_back_off(&rounds);
+        /* It may have had foreign work, even if a capture now forbids asking. */
+        if (!stream->adopted_in_capture)
+            yk_timeline_mark(&stream->timeline);
         yk_timeline_end(&stream->timeline);
     } else {
         yk_batches_flush(stream);

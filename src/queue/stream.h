@@ -32,6 +32,7 @@ struct yoke_stream {
     /* Under the lock of stream.c. */
     int owners; /* handles not yet destroyed */
     bool permanent, adopted;
+    bool adopted_in_capture;
     void *native; /* that it was adopted by */
 };
 

@@ -164,10 +164,48 @@ TEST(nothing_is_unloaded_during_a_capture_even_if_it_was_fenced_before)
     assert_int_equal(stepped_alive(KIND_MODULE), 0);
 }
 
-UNIT_GROUP(guest, UNIT_TEST(nothing_is_unloaded_during_a_capture_even_if_it_was_fenced_before),
-           UNIT_TEST(calls_that_succeed_at_a_second_attempt_leave_the_last_error_alone),
-           UNIT_TEST(counting_without_an_accelerator_leaves_the_last_error_alone),
-           UNIT_TEST(memory_from_a_source_goes_to_no_other_stream_before_it_is_ready),
-           UNIT_TEST(a_stream_that_a_wrapped_event_draws_into_a_capture_is_treated_as_captured),
-           UNIT_TEST(a_host_that_never_waits_through_yoke_gets_back_what_its_captures_kept),
-           UNIT_TEST(a_held_launch_never_reaches_a_native_stream_after_its_unwrapping))
+TEST(foreign_work_on_a_stream_unwrapped_in_a_later_capture_holds_memory_until_a_trim)
+{
+    start_stepped(WITH_EVERYTHING);
+    yoke_stream *owner = new_stream(0), *stream;
+    stepped_queue *native = stepped_foreign_queue(0);
+    assert_ok(yoke_stream_wrap(0, native, &stream));
+    void *block = new_block(LARGE, owner);
+    stepped_enqueue(native, (stepped_call){.function = do_nothing});
+    stepped_begin_capture(native);
+    yoke_stream_destroy(stream);
+    stepped_end_capture();
+    assert_ok(yoke_free(block));
+    assert_ptr_not_equal(new_block(LARGE, owner), block);
+    assert_ok(yoke_memory_trim(0));
+    assert_int_equal(memory_of(0).reserved_bytes, LARGE);
+}
+
+TEST(wrapping_for_each_call_inside_a_capture_holds_nothing_up)
+{
+    start_stepped(WITH_EVERYTHING);
+    yoke_stream *owner = new_stream(0), *stream;
+    stepped_queue *native = stepped_foreign_queue(0);
+    void *block = new_block(LARGE, owner);
+    stepped_begin_capture(native);
+    for (int call = 0; call < 4; call++) {
+        assert_ok(yoke_stream_wrap(0, native, &stream));
+        give_work(stream);
+        yoke_stream_destroy(stream);
+    }
+    stepped_end_capture();
+    assert_ok(yoke_free(block));
+    assert_ptr_equal(new_block(LARGE, owner), block);
+}
+
+UNIT_GROUP(
+    guest,
+    UNIT_TEST(foreign_work_on_a_stream_unwrapped_in_a_later_capture_holds_memory_until_a_trim),
+    UNIT_TEST(wrapping_for_each_call_inside_a_capture_holds_nothing_up),
+    UNIT_TEST(nothing_is_unloaded_during_a_capture_even_if_it_was_fenced_before),
+    UNIT_TEST(calls_that_succeed_at_a_second_attempt_leave_the_last_error_alone),
+    UNIT_TEST(counting_without_an_accelerator_leaves_the_last_error_alone),
+    UNIT_TEST(memory_from_a_source_goes_to_no_other_stream_before_it_is_ready),
+    UNIT_TEST(a_stream_that_a_wrapped_event_draws_into_a_capture_is_treated_as_captured),
+    UNIT_TEST(a_host_that_never_waits_through_yoke_gets_back_what_its_captures_kept),
+    UNIT_TEST(a_held_launch_never_reaches_a_native_stream_after_its_unwrapping))
