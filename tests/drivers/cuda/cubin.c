@@ -108,7 +108,8 @@ result face_read_image(module *owner, const void *image)
     char option[32];
     nvJitLinkHandle linker;
     snprintf(option, sizeof option, "-arch=%s", owner->context->device->model->architecture);
-    SIM_REQUIRE(nvJitLinkCreate(&linker, 2, (const char *[]){option, "-no-cache"}) == NVJITLINK_SUCCESS,
+    SIM_REQUIRE(nvJitLinkCreate(&linker, 2, (const char *[]){option, "-no-cache"}) ==
+                    NVJITLINK_SUCCESS,
                 "nvJitLink refuses %s", option);
     result code = link_and_read(owner, image, linker);
     nvJitLinkDestroy(&linker);

@@ -17,14 +17,13 @@
         SIM_REQUIRE(code_ == CL_SUCCESS, "PoCL gave %d for %s", code_, #call);                     \
     } while (0)
 
-#define FUNCTIONS(X)                                                                               \
-    X(BuildProgram)                                                                                \
-    X(CreateCommandQueueWithProperties)                                                            \
-    X(CreateContext)                                                                               \
-    X(CreateKernel)                                                                                \
-    X(CreateProgramWithIL) X(CreateProgramWithSource) X(EnqueueNDRangeKernel) X(Finish)            \
-        X(GetDeviceIDs) X(GetKernelArgInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo)             \
-            X(GetPlatformIDs) X(GetProgramBuildInfo) X(SetKernelArg) X(SetKernelArgSVMPointer)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(BuildProgram) X(CreateCommandQueueWithProperties) X(CreateContext) X(CreateKernel) \
+    X(CreateProgramWithIL) X(CreateProgramWithSource) X(EnqueueNDRangeKernel) X(Finish) \
+    X(GetDeviceIDs) X(GetKernelArgInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo) \
+    X(GetPlatformIDs) X(GetProgramBuildInfo) X(SetKernelArg) X(SetKernelArgSVMPointer)
+// clang-format on
 
 static struct {
 #define FIELD(name) __typeof__(cl##name) *name; /* NOLINT(bugprone-macro-parentheses): a name */
