@@ -77,8 +77,10 @@ static void allocate(actor *me, allocation *block)
 static void use(actor *me, allocation *block)
 {
     int stream = (int)random_below(&me->seed, STREAMS_PER_DEVICE);
-    require_ok(yoke_stream_wait(me->streams[block->device][stream], block->stamped));
-    bool natively = stream == STREAMS_PER_DEVICE - 1 && random_below(&me->seed, 2);
+    bool natively = stream == STREAMS_PER_DEVICE - 1;
+    /* Waiting on the host leaves yoke no sign that the stream is in use. */
+    require_ok(natively ? yoke_event_synchronize(block->stamped)
+                        : yoke_stream_wait(me->streams[block->device][stream], block->stamped));
     touch_both_ends(me, block, stream, natively, check_stamp);
     if (stream != block->sole_user)
         block->sole_user = -1;

@@ -247,6 +247,7 @@ TEST(a_stream_that_only_recorded_a_graph_goes_after_its_fence)
     yoke_graph *graph = record_an_addition(new_pinned(sizeof(unsigned)), stream);
     yoke_stream_destroy(stream);
     assert_ok(yoke_graph_launch(graph, new_stream(0)));
+    yoke_graph_destroy(graph);
     settle();
     assert_int_equal(stepped_calls(SLOT_STREAM_DESTROY), 1);
 }
