@@ -181,9 +181,11 @@ YOKE_FUNCTION uint16_t yoke_float_to_half(float value)
 }
 
 #define YOKE_ATOMIC_(space, type, name, builtin)                                                   \
-    YOKE_OVERLOAD_ type yoke_atomic_##name(space type *at, type value) { return builtin(at, value); }
+    YOKE_OVERLOAD_ type yoke_atomic_##name(space type *at, type value)                             \
+    { return builtin(at, value); }
 #define YOKE_ATOMICS_(space, type, prefix)                                                         \
-    YOKE_ATOMIC_(space, type, add, prefix##_add) YOKE_ATOMIC_(space, type, exchange, prefix##_xchg)\
+    YOKE_ATOMIC_(space, type, add, prefix##_add)                                                   \
+    YOKE_ATOMIC_(space, type, exchange, prefix##_xchg)                                             \
     YOKE_ATOMIC_(space, type, min, prefix##_min) YOKE_ATOMIC_(space, type, max, prefix##_max)      \
     YOKE_ATOMIC_(space, type, and, prefix##_and) YOKE_ATOMIC_(space, type, or, prefix##_or)        \
     YOKE_ATOMIC_(space, type, xor, prefix##_xor)                                                   \
@@ -321,14 +323,20 @@ YOKE_OVERLOAD_ uint64_t yoke_ballot(bool vote) { return __ballot_sync(~0U, vote)
 #define YOKE_SHUFFLE_up(value, lanes) __shfl_up_sync(~0U, value, lanes)
 #define YOKE_SHUFFLE_down(value, lanes) __shfl_down_sync(~0U, value, lanes)
 #else
-YOKE_OVERLOAD_ float yoke_half_to_float(uint16_t bits) { return __builtin_bit_cast(_Float16, bits); }
+YOKE_OVERLOAD_ float yoke_half_to_float(uint16_t bits)
+{
+    return __builtin_bit_cast(_Float16, bits);
+}
 YOKE_OVERLOAD_ uint16_t yoke_float_to_half(float value)
 {
     return __builtin_bit_cast(uint16_t, (_Float16)value);
 }
 
 /* HIP would work this out in double. A template, so as to yield to any overload that it gains. */
-template <class = void> __device__ __forceinline__ float rsqrt(float value) { return rsqrtf(value); }
+template <class = void> __device__ __forceinline__ float rsqrt(float value)
+{
+    return rsqrtf(value);
+}
 
 YOKE_OVERLOAD_ uint32_t yoke_sub_group_size() { return warpSize; }
 YOKE_OVERLOAD_ void yoke_sub_group_barrier()
@@ -366,7 +374,10 @@ YOKE_OVERLOAD_ uint32_t yoke_block_threads(void)
 }
 
 #if YOKE_TARGET_VENDOR_ != YOKE_VENDOR_INTEL_NUMBER_()
-YOKE_OVERLOAD_ uint32_t yoke_sub_group_id(void) { return yoke_thread_rank() / yoke_sub_group_size(); }
+YOKE_OVERLOAD_ uint32_t yoke_sub_group_id(void)
+{
+    return yoke_thread_rank() / yoke_sub_group_size();
+}
 YOKE_OVERLOAD_ uint32_t yoke_lane_id(void) { return yoke_thread_rank() % yoke_sub_group_size(); }
 #endif
 YOKE_OVERLOAD_ uint32_t yoke_sub_group_count(void)
@@ -381,7 +392,10 @@ YOKE_OVERLOAD_ uint32_t yoke_lane_count(void)
 }
 
 #if YOKE_TARGET_IN_RANGE(YOKE_VENDOR_NVIDIA, YOKE_CAPABILITY(9, 0, 0), YOKE_NO_BOUND)
-YOKE_OVERLOAD_ void yoke_wait_for_dependency() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+YOKE_OVERLOAD_ void yoke_wait_for_dependency()
+{
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+}
 YOKE_OVERLOAD_ void yoke_release_dependents()
 {
     asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
@@ -397,7 +411,10 @@ YOKE_OVERLOAD_ void yoke_release_dependents(void) {}
 #define yoke_load_bfloat16(from) yoke_bfloat16_to_float((from)->bits)
 #define yoke_store_bfloat16(to, value) ((void)((to)->bits = yoke_float_to_bfloat16(value)))
 
-YOKE_OVERLOAD_ float yoke_bfloat16_to_float(uint16_t bits) { return yoke_from_bits((uint32_t)bits << 16); }
+YOKE_OVERLOAD_ float yoke_bfloat16_to_float(uint16_t bits)
+{
+    return yoke_from_bits((uint32_t)bits << 16);
+}
 YOKE_OVERLOAD_ uint16_t yoke_float_to_bfloat16(float value)
 {
 #if YOKE_TARGET_IN_RANGE(YOKE_VENDOR_NVIDIA, YOKE_CAPABILITY(8, 0, 0), YOKE_NO_BOUND)
@@ -413,7 +430,8 @@ YOKE_OVERLOAD_ uint16_t yoke_float_to_bfloat16(float value)
 
 /* Four elements in one access, at an address that 16 divides. */
 #define YOKE_VECTOR_(space, type, vector)                                                          \
-    YOKE_OVERLOAD_ vector yoke_load4(space const type *from) { return *(space const vector *)from; } \
+    YOKE_OVERLOAD_ vector yoke_load4(space const type *from)                                       \
+    { return *(space const vector *)from; }                                                        \
     YOKE_OVERLOAD_ void yoke_store4(space type *to, vector value) { *(space vector *)to = value; }
 YOKE_EACH_SPACE_(YOKE_VECTOR_, float, yoke_float4)
 YOKE_EACH_SPACE_(YOKE_VECTOR_, int32_t, yoke_int4)
@@ -449,10 +467,14 @@ YOKE_EACH_SPACE_(YOKE_REAL_ATOMICS_, float, uint32_t)
 YOKE_IF_DOUBLE_(YOKE_EACH_SPACE_(YOKE_REAL_ATOMICS_, double, uint64_t))
 
 #define YOKE_SHUFFLES_(type)                                                                       \
-    YOKE_OVERLOAD_ type yoke_shuffle(type value, uint32_t lane) { return YOKE_SHUFFLE_(value, lane); } \
-    YOKE_OVERLOAD_ type yoke_shuffle_xor(type value, uint32_t mask) { return YOKE_SHUFFLE_xor(value, mask); } \
-    YOKE_OVERLOAD_ type yoke_shuffle_up(type value, uint32_t by) { return YOKE_SHUFFLE_up(value, by); } \
-    YOKE_OVERLOAD_ type yoke_shuffle_down(type value, uint32_t by) { return YOKE_SHUFFLE_down(value, by); }
+    YOKE_OVERLOAD_ type yoke_shuffle(type value, uint32_t lane)                                    \
+    { return YOKE_SHUFFLE_(value, lane); }                                                         \
+    YOKE_OVERLOAD_ type yoke_shuffle_xor(type value, uint32_t mask)                                \
+    { return YOKE_SHUFFLE_xor(value, mask); }                                                      \
+    YOKE_OVERLOAD_ type yoke_shuffle_up(type value, uint32_t by)                                   \
+    { return YOKE_SHUFFLE_up(value, by); }                                                         \
+    YOKE_OVERLOAD_ type yoke_shuffle_down(type value, uint32_t by)                                 \
+    { return YOKE_SHUFFLE_down(value, by); }
 YOKE_EACH_NUMBER_(YOKE_SHUFFLES_)
 
 /* A block reduction's scratch has a place for each sub-group's result, and a last for the whole.
@@ -479,6 +501,17 @@ YOKE_EACH_NUMBER_(YOKE_SHUFFLES_)
     }
 #endif
 
+/* Intel's own reductions choose their order, which shows only in a sum of reals. */
+#if YOKE_TARGET_VENDOR_ == YOKE_VENDOR_INTEL_NUMBER_()
+#define YOKE_SHORT_CUT_sum(type) if ((type)0.5f == 0) return sub_group_reduce_add(value);
+#define YOKE_SHORT_CUT_min(type) return sub_group_reduce_min(value);
+#define YOKE_SHORT_CUT_max(type) return sub_group_reduce_max(value);
+#else
+#define YOKE_SHORT_CUT_sum(type)
+#define YOKE_SHORT_CUT_min(type)
+#define YOKE_SHORT_CUT_max(type)
+#endif
+
 /* In the fold each lane reads the first lane of the neighbouring span, which exists if any does. */
 #define YOKE_REDUCTION_(type, name)                                                                \
     YOKE_OVERLOAD_ type yoke_fold_##name##_(type value, uint32_t lanes)                            \
@@ -492,6 +525,7 @@ YOKE_EACH_NUMBER_(YOKE_SHUFFLES_)
     }                                                                                              \
     YOKE_OVERLOAD_ type yoke_sub_group_##name(type value)                                          \
     {                                                                                              \
+        YOKE_SHORT_CUT_##name(type)                                                                \
         if (!YOKE_WHOLE_SUB_GROUPS_)                                                               \
             return yoke_fold_##name##_(value, yoke_lane_count());                                  \
         for (uint32_t span = 1; span < yoke_sub_group_size(); span *= 2)                           \
