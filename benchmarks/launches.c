@@ -57,6 +57,9 @@ static void measure_batches(void)
     way.batched = true;
     way.step = way.period = MOST_CALLS;
     compare_way("batch, new kernels, grids and arguments", MOST_CALLS, 2.0, 0);
+    MUST(yoke_limit_threads(1));
+    compare_way("the same on the caller's thread alone", MOST_CALLS, 0, 0);
+    MUST(yoke_limit_threads(8));
     way.step = way.period = 200;
     way.waits = true;
     compare_way("batch, a 200-launch step, waiting after each", 8000, 2.3, 0);

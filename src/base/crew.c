@@ -5,19 +5,22 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <time.h>
 
 #include "base/spinlock.h"
 
 typedef struct member {
     pthread_t thread;
     pthread_cond_t calling;
-    bool called;
+    atomic_bool called;
     cpu_set_t processors;
 } member;
 
+static pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void (*job_task)(void *context, unsigned hand);
 static void *job_context;
+static unsigned job_linger;
 static member members[YOKE_MAX_THREADS]; /* the first stands for the caller */
 static unsigned member_count = 1;
 static atomic_uint working;
@@ -41,6 +44,13 @@ unsigned yk_crew_size(void)
     return (unsigned)(CPU_COUNT(&allowed) < most ? CPU_COUNT(&allowed) : most);
 }
 
+static uint64_t microseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
 static void *serve(void *argument)
 {
     member *self = argument;
@@ -51,8 +61,12 @@ static void *serve(void *argument)
         self->called = false;
         working++;
         pthread_mutex_unlock(&lock);
+        unsigned linger = job_linger;
         job_task(job_context, (unsigned)(self - members));
         working--;
+        for (uint64_t until = microseconds_now() + linger;
+             !self->called && microseconds_now() < until;)
+            ;
     }
     return NULL;
 }
@@ -109,14 +123,20 @@ static void call_members(unsigned hands)
     pthread_mutex_unlock(&lock);
 }
 
-void yk_crew_run(unsigned hands, void (*task)(void *, unsigned), void *context)
+void yk_crew_run(unsigned hands, unsigned linger_microseconds, void (*task)(void *, unsigned),
+                 void *context)
 {
+    if (pthread_mutex_trylock(&busy) != 0) {
+        task(context, 0);
+        return;
+    }
     while (member_count < hands && start_thread(&members[member_count]))
         member_count++;
     hands = hands < member_count ? hands : member_count;
     deal_processors(hands);
     job_task = task;
     job_context = context;
+    job_linger = linger_microseconds;
     call_members(hands);
     for (unsigned hand = 1; hand < hands; hand++)
         pthread_cond_signal(&members[hand].calling);
@@ -126,4 +146,5 @@ void yk_crew_run(unsigned hands, void (*task)(void *, unsigned), void *context)
     call_members(0);
     for (unsigned rounds = 0; working;)
         yk_back_off(&rounds);
+    pthread_mutex_unlock(&busy);
 }

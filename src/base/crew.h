@@ -12,7 +12,9 @@ unsigned yk_crew_size(void);
 
 /* Runs `task` as hand 0 on the calling thread, and as hands 1 to `hands` - 1 on those threads that
  * wake before it is through; returns when all are. So the task must share out its work as it goes.
- * One call at a time. */
-void yk_crew_run(unsigned hands, void (*task)(void *context, unsigned hand), void *context);
+ * While the crew is busy, the caller works alone. Afterwards it stays awake a little, if asked, for
+ * a job that is known to follow. */
+void yk_crew_run(unsigned hands, unsigned linger_microseconds,
+                 void (*task)(void *context, unsigned hand), void *context);
 
 #endif

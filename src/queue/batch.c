@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "queue/chain.h"
+#include "queue/convoy.h"
 
 /* The device starts on a short first chain while the host fills longer ones, which cost less a
  * launch. */
@@ -20,7 +20,7 @@ typedef struct opener {
 typedef struct held_commands {
     size_t count, bytes;
     bool on_idle_stream;
-    const yk_command *commands[YK_LONGEST_CHAIN];
+    const yk_command *commands[YK_LONGEST_CONVOY];
     _Alignas(yk_command) char space[HELD_BYTES];
 } held_commands;
 
@@ -28,7 +28,8 @@ typedef struct yk_batches {
     YK_ARRAY(opener) openers;
     held_commands *held;
     size_t step; /* in chain_lengths */
-    yk_chains *chains;
+    yk_chain_cache *chains;
+    bool wants_convoys;
 } yk_batches;
 
 static uint64_t this_thread(void)
@@ -85,14 +86,13 @@ static void submit_bound(yoke_stream *stream)
 {
     yk_batches *batches = stream->batches;
     const held_commands *held = batches->held;
-    size_t done = 0, chained = 1;
+    size_t done = 0;
     if (!batches->chains)
-        batches->chains = yk_chains_create(yk_stream_device(stream));
+        batches->chains = yk_chain_cache_create(yk_stream_device(stream));
     bool captured = yk_timeline_is_captured(&stream->timeline);
     if (batches->chains && !captured)
-        for (; chained; done += chained)
-            chained = yk_chains_submit(batches->chains, stream->timeline.stream,
-                                       held->commands + done, held->count - done);
+        done = yk_convoy_submit(batches->chains, stream->timeline.stream, held->commands,
+                                held->count, &batches->wants_convoys);
     for (; done < held->count; done++)
         launch_directly(stream, held->commands[done], !captured && (done || held->on_idle_stream));
 }
@@ -162,9 +162,11 @@ static bool hold(yoke_stream *stream, const yk_call *call)
     if (!yk_timeline_is_marked(&stream->timeline))
         yk_timeline_mark_locked(&stream->timeline);
 
-    if (held->count >= chain_lengths[batches->step]) {
+    bool at_full_length = batches->step == YK_COUNT(chain_lengths) - 1;
+    if (held->count >= (at_full_length && batches->wants_convoys ? YK_LONGEST_CONVOY
+                                                                 : chain_lengths[batches->step])) {
         submit(stream);
-        batches->step += batches->step + 1 < YK_COUNT(chain_lengths);
+        batches->step += !at_full_length;
     }
     return true;
 }
@@ -233,7 +235,7 @@ static yoke_status close_all(yoke_stream *stream)
 static yoke_status drop_chains(yoke_stream *stream)
 {
     if (stream->batches) {
-        yk_chains_destroy(stream->batches->chains);
+        yk_chain_cache_destroy(stream->batches->chains);
         stream->batches->chains = NULL;
     }
     return YOKE_OK;

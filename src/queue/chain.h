@@ -1,8 +1,5 @@
-/* Chains: straight native graphs that one stream patches and submits in place of single launches.
- *
- * New arguments cost a chain a sixth of what launches would, and new kernels about half. So a
- * sequence of kernels that comes again gets a chain of its own, and all others share one for each
- * length. */
+/* A chain: a straight native graph that one stream patches and submits in place of single launches.
+ */
 #ifndef YK_QUEUE_CHAIN_H
 #define YK_QUEUE_CHAIN_H
 
@@ -10,15 +7,29 @@
 
 enum { YK_LONGEST_CHAIN = 128 };
 
-typedef struct yk_chains yk_chains;
+/* Some commands, and what a chain must be to carry them. */
+typedef struct yk_run {
+    const yk_command *const *commands;
+    size_t length;
+    bool starts_early;
+    bool is_shared; /* by all sequences of its length */
+} yk_run;
 
-/* NULL without memory. */
-yk_chains *yk_chains_create(int device);
-void yk_chains_destroy(yk_chains *chains);
+typedef struct yk_chain {
+    yk_reference reference;
+    int device;
+    void *graph;
+    size_t length;
+    bool starts_early, is_shared;
+    /* What each node was last given. NULL in a shared chain, where hardly any is given it again. */
+    struct yk_remembered *given;
+    /* Each node keeps its function loaded, since the driver may look at it when it is replaced. */
+    yk_reference *modules[];
+} yk_chain;
 
-/* Submits the first of `count` commands as one chain, on a stream of the bound device, and returns
- * how many: 0 if no chain pays or the driver refused. */
-size_t yk_chains_submit(yk_chains *chains, void *stream, const yk_command *const *commands,
-                        size_t count);
+/* Both need the device bound, and fail quietly: the commands can always be launched one by one. A
+ * chain ends with yk_release. */
+yk_chain *yk_chain_create(int device, const yk_run *run);
+bool yk_chain_patch(yk_chain *chain, const yk_command *const *commands);
 
 #endif

@@ -57,7 +57,10 @@ static void *ask_host(int device)
 yoke_status yk_stream_current(int device, yoke_stream **stream)
 {
     YK_TRY(yk_my_streams_ready());
-    /* One call gives both answers. */
+    /* Finding its device is most of what a host's hook costs. */
+    if (device == YOKE_CURRENT_DEVICE && yk.device_count == 1)
+        device = 0;
+    /* Otherwise one call gives both answers. */
     yoke_host_hook *hook = device == YOKE_CURRENT_DEVICE ? yk_device_hook() : NULL;
     void *native = hook ? hook(&device) : NULL;
     YK_TRY(yk_device_resolve(&device));

@@ -1,7 +1,9 @@
 yoke_sources += files(
   'batch.c',
   'chain.c',
+  'chain_cache.c',
   'command.c',
+  'convoy.c',
   'current_stream.c',
   'event.c',
   'graph.c',

@@ -168,7 +168,7 @@ yoke_status yk_staging_copy(const yk_work *work, const yoke_backend_copy *copy, 
         while (shared.chunk_bytes < BUFFER_BYTES &&
                shared.chunk_bytes * 2 * CHUNKS_PER_THREAD * hands <= copy->row_bytes)
             shared.chunk_bytes *= 2;
-        yk_crew_run(hands, take_part, &shared);
+        yk_crew_run(hands, 0, take_part, &shared);
     }
     pthread_mutex_unlock(&in_use);
     return yk_error_raise(&shared.failure);

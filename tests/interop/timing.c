@@ -34,6 +34,21 @@ static void following(size_t count)
     launch_on(NULL, count);
 }
 
+static yoke_host_hook *hosts_hook;
+
+static void *ask_for_device_too(int *device)
+{
+    *device = YOKE_CURRENT_DEVICE;
+    return hosts_hook(device);
+}
+
+static void hook_alone(size_t count)
+{
+    int device;
+    for (size_t i = 0; i < count; i++)
+        ask_for_device_too(&device);
+}
+
 static void wrapping(size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -76,6 +91,12 @@ void time_launches(yoke_host_hook *hook, void *unknown_stream)
     config.grid = (yoke_dim)YOKE_DIM(0);
     compare_with_c("Empty launch from C++", from_cpp, 5);
     compare_with_c("Empty launch, following the host", following, 100);
+    /* With several GPUs and no guard, the host must also find its device. */
+    hosts_hook = hook;
+    yoke_follow_host(ask_for_device_too);
+    compare_with_c("The same, asking the host for its device too", following, 0);
+    compare_with_c("That question alone, without yoke", hook_alone, 0);
+    yoke_follow_host(hook);
     config.grid = (yoke_dim)YOKE_DIM(1);
     compare_with_c("Launch from C++", from_cpp, 50);
     compare_with_c("Launch, following the host", following, 100);
