@@ -44,22 +44,28 @@ static void list_name(name_list *list, const char *name)
     list->length = (size_t)(stpcpy(end, list->is_full ? "..." : name) - list->text);
 }
 
-static bool pick_image(const yk_buffer *set, const char *target, yk_code *code)
+/* Leaves `code->set` NULL if none fits. */
+static yoke_status pick_image(const yk_buffer *set, const char *target, yk_code *code)
 {
     int best = 0;
     for (yk_record record = {0}; yk_records_next(set, &record);) {
         int rank = 0;
         yoke_failure failure;
-        if (record.kind != YK_RECORD_IMAGE ||
-            yk.backend->compiler->image_fit(record.data, record.bytes, target, &rank, &failure))
+        if (record.kind != YK_RECORD_IMAGE)
             continue;
-        if (!code->set || rank > best) {
+        yoke_status status =
+            yk.backend->compiler->image_fit(record.data, record.bytes, target, &rank, &failure);
+        if (status == YOKE_ERROR_OUT_OF_MEMORY) {
+            code->set = NULL;
+            return YK_NO_HOST_MEMORY();
+        }
+        if (status == YOKE_OK && (!code->set || rank > best)) {
             code->set = set;
             code->image = record;
             best = rank;
         }
     }
-    return code->set != NULL;
+    return YOKE_OK;
 }
 
 /* The backend, other than ours, whose format an image has. */
@@ -116,7 +122,8 @@ static yoke_status refuse_set(const yk_buffer *set, int device)
 yoke_status yk_code_choose(const yk_source *source, int device, yk_code *code)
 {
     const char *target = yk.devices[device].target;
-    if (pick_image(&source->records, target, code)) {
+    YK_TRY(pick_image(&source->records, target, code));
+    if (code->set) {
         YK_LOG(YOKE_LOG_COMPILE, "device %d takes the image of %zu bytes for %s", device,
                code->image.bytes, *code->image.name ? code->image.name : target);
         return YOKE_OK;
@@ -125,7 +132,9 @@ yoke_status yk_code_choose(const yk_source *source, int device, yk_code *code)
         return refuse_set(&source->records, device);
 
     yoke_status status = yk_cache_compile(yk.backend, source, &yk.devices[device], &code->compiled);
-    if (status == YOKE_OK && !pick_image(&code->compiled, target, code))
+    if (status == YOKE_OK)
+        status = pick_image(&code->compiled, target, code);
+    if (status == YOKE_OK && !code->set)
         status = refuse_set(&code->compiled, device);
     if (status != YOKE_OK)
         yk_buffer_free(&code->compiled);

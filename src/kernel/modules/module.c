@@ -279,22 +279,39 @@ yoke_status yk_module_variable(yoke_module *module, const char *name, int device
 
 /* ---- A module's life ---- */
 
+static yoke_status unload(yoke_module *module, int device)
+{
+    bool is_used = module->parts[device].is_loaded;
+    for (const kernel_entry *entry = module->kernels; entry && !is_used; entry = entry->next)
+        is_used = entry->kernel.on_device[device];
+    if (!is_used)
+        return YOKE_OK;
+    YK_BIND_BLOCK(device);
+    for (kernel_entry *entry = module->kernels; entry; entry = entry->next) {
+        yk_function *function = atomic_exchange(&entry->kernel.on_device[device], NULL);
+        if (function)
+            yk.launch.function_release(function->loaded.handle);
+        free(function);
+    }
+    if (module->parts[device].is_loaded)
+        yk.launch.module_unload(module->parts[device].loaded);
+    module->parts[device].is_loaded = false;
+    return YOKE_OK;
+}
+
 static void destroy_module(yk_reference *reference)
 {
     yoke_module *module = YK_CONTAINER(reference, yoke_module, reference);
-    yk_error_mute();
+    for (int device = 0; device < yk.device_count; device++) {
+        if (unload(module, device) != YOKE_OK) {
+            yk_reference_retire(reference);
+            return;
+        }
+    }
     for (kernel_entry *entry = module->kernels, *next; entry; entry = next) {
         next = entry->next;
         free_kernel(entry);
     }
-    for (int device = 0; device < yk.device_count; device++) {
-        yoke_binding binding;
-        if (module->parts[device].is_loaded && yk_bind(device, &binding) == YOKE_OK) {
-            yk.launch.module_unload(module->parts[device].loaded);
-            yk_unbind(&binding);
-        }
-    }
-    yk_error_unmute();
     for (int device = 0; device < yk.device_count; device++) {
         yk_buffer_free(&module->parts[device].code.compiled);
         pthread_mutex_destroy(&module->parts[device].code_lock);

@@ -56,7 +56,7 @@ static void add_device(sim_gpu *gpu, const char *word)
             return;
         }
     }
-    sim_violation("\"%s\" is no setting, and no model of this vendor's", word);
+    sim_violation("\"%s\" is no setting, and no model of this vendor's", word ? word : "");
 }
 
 static const char *value_of(const char *word, const char *key)

@@ -76,11 +76,20 @@ TEST(only_the_launches_that_differ_are_patched)
     start_stepped(WITH_EVERYTHING);
     step changing = warm_step(24);
     changing.launches[0].value++;
-    changing.launches[5].grid++;
+    changing.launches[12].grid++;
     changing.launches[9].block++;
     changing.launches[23].shared_bytes++;
     assert_int_equal(calls_for(&changing, SLOT_GRAPH_PATCH), 4);
     assert_int_equal(calls_for(&changing, SLOT_GRAPH_PATCH), 0);
+}
+
+TEST(a_short_step_with_a_new_grid_is_launched_directly)
+{
+    start_stepped(WITH_EVERYTHING);
+    step changing = warm_step(6);
+    assert_int_equal(calls_for(&changing, SLOT_LAUNCH), 0);
+    changing.launches[3].grid++;
+    assert_int_equal(calls_for(&changing, SLOT_LAUNCH), 6);
 }
 
 static step random_step(uint64_t *seed, size_t length, unsigned kernel_count)
@@ -274,6 +283,7 @@ TEST(chains_stay_bounded_in_a_program_that_waits_only_for_events)
 UNIT_GROUP(
     chains, UNIT_TEST(a_step_that_comes_again_needs_no_launch_and_no_patch),
     UNIT_TEST(only_the_launches_that_differ_are_patched),
+    UNIT_TEST(a_short_step_with_a_new_grid_is_launched_directly),
     UNIT_TEST(sequences_never_seen_before_still_go_in_chains),
     UNIT_TEST(batches_of_any_length_and_any_size_of_argument_keep_their_order),
     UNIT_TEST(one_or_two_launches_go_directly),
