@@ -21,6 +21,7 @@ static yoke_status status_of(gpu_result result)
     case yk_CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case yk_CUDA_ERROR_INVALID_PC:
     case yk_CUDA_ERROR_TENSOR_MEMORY_LEAK:
+    case yk_CUDA_ERROR_EXTERNAL_DEVICE:
         return YOKE_ERROR_DEVICE_FAULT;
     case yk_CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
     case yk_CUDA_ERROR_UNSUPPORTED_PTX_VERSION:

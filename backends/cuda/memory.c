@@ -18,13 +18,16 @@ static yoke_place locate(const void *pointer)
     return (yoke_place){type == GPU_MEMORY_HOST ? YOKE_SPACE_PINNED : YOKE_SPACE_ORDINARY, 0};
 }
 
-/* The driver has an address for it in the current context only if kernels there can follow it. */
+/* The driver has an address for it in the current context only if kernels there can reach it. For
+ * registered memory that may be another address. */
 GPU_HOT static bool reachable(int device, const void *pointer)
 {
     (void)device;
     gpu_address address;
-    return driver.pointer_attribute(&address, yk_CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-                                    (gpu_address)pointer) != GPU_INVALID_VALUE;
+    gpu_result result = driver.pointer_attribute(&address, yk_CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                                 (gpu_address)pointer);
+    return YK_LIKELY(result == GPU_SUCCESS) ? address == (gpu_address)pointer
+                                            : result != GPU_INVALID_VALUE;
 }
 
 static yoke_status peer_enable(int device, int peer, yoke_failure *failure)
@@ -57,4 +60,9 @@ static yoke_status fill_in_turn(gpu_stream stream, char *to, size_t bytes, const
     return GPU_CALL(fill_rows_32, (gpu_address)(to + 4), 8, values[1], 1, bytes / 8, stream);
 }
 
-yoke_memory_table yk_cuda_memory = {GPU_MEMORY_SLOTS, .copy_stages_ordinary_memory = true};
+yoke_memory_table yk_cuda_memory = {
+    GPU_MEMORY_SLOTS,
+    .host_register = host_register,
+    .host_unregister = host_unregister,
+    .copy_stages_ordinary_memory = true,
+};

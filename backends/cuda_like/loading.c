@@ -40,10 +40,10 @@ static bool open_under(yk_text root, const char *const *names, yk_library *libra
 yoke_status yk_toolkit_open(const yk_toolkit *toolkit, const char *beside, const char *const *names,
                             yk_library *library, yoke_failure *failure)
 {
-    if (yk_library_open(names, library, failure) == YOKE_OK)
-        return YOKE_OK;
     if (beside &&
         open_in((yk_text){beside, (size_t)yk_folder_length(beside)}, "", names, library, failure))
+        return YOKE_OK;
+    if (yk_library_open(names, library, failure) == YOKE_OK)
         return YOKE_OK;
     for (const char *const *variable = toolkit->variables; *variable; variable++)
         if (open_under(yk_environment_text(*variable), names, library, failure))

@@ -15,7 +15,8 @@ typedef struct yk_toolkit {
     const char *root;         /* where it usually is */
 } yk_toolkit;
 
-/* As yk_library_open, then in the folder of the file `beside`, if given, then in the toolkit. */
+/* In the folder of the file `beside`, if given, so that a bundled runtime gets its own compiler and
+ * not the system's; then as yk_library_open; then in the toolkit. */
 yoke_status yk_toolkit_open(const yk_toolkit *toolkit, const char *beside, const char *const *names,
                             yk_library *library, yoke_failure *failure);
 

@@ -18,10 +18,21 @@ void yk_hip_forget(gpu_result result)
         driver.error_take();
 }
 
+/* ROCm 7 gives some crashes the codes of ordinary mistakes. But after a crash every call fails
+ * alike, even one that cannot fail otherwise. */
+static yoke_status status_of(gpu_result result)
+{
+    int device;
+    if (!yk_hip_path || driver.device_get(&device) != result)
+        return yk_gpu_status(result);
+    yk_hip_forget(result);
+    return YOKE_ERROR_DEVICE_FAULT;
+}
+
 yoke_status yk_hip_fail(gpu_result result, const void *field, yoke_failure *failure)
 {
     const char *call = yk_symbols_name(required, field);
-    return yoke_failure_set(failure, yk_gpu_status(result), result, "%s failed: %s (%s, %u)",
+    return yoke_failure_set(failure, status_of(result), result, "%s failed: %s (%s, %u)",
                             call ? call : yk_symbols_name(graphs, field),
                             driver.error_string(result), driver.error_name(result), result);
 }
@@ -59,6 +70,7 @@ static yoke_status load(yk_library *library, yoke_failure *failure)
     gpu_succeeded(result);
     if (version < VERSION(6, 3))
         yk_hip_guard.capture_keep = refuse_to_keep;
+    driver.captures_cooperative_launches = version >= VERSION(7, 0);
     if (yk_symbols_load(library, graphs, &reason) != YOKE_OK)
         yk_hip_graph.create = NULL;
     yk_symbols_load(library, optional, &reason);

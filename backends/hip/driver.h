@@ -14,6 +14,7 @@ typedef struct yk_hip_driver {
     YK_HIP_REQUIRED(GPU_DECLARE_FUNCTION)
     YK_HIP_GRAPHS(GPU_DECLARE_FUNCTION)
     YK_HIP_OPTIONAL(GPU_DECLARE_FUNCTION)
+    bool captures_cooperative_launches;
 } yk_hip_driver;
 
 extern YK_HIDDEN yk_hip_driver yk_hip;

@@ -63,13 +63,24 @@ static yoke_status function_from_symbol(int device, const void *symbol,
     return function_adopt(device, native, function, failure);
 }
 
+__attribute__((noinline)) static yoke_status
+launch_cooperatively(void *stream, const yoke_backend_launch *launch, yoke_failure *failure)
+{
+    /* The kernel would run at once, and be missing from the graph. */
+    if (!driver.captures_cooperative_launches && yk_hip_guard.stream_is_captured(stream))
+        return yoke_failure_set(
+            failure, YOKE_ERROR_UNSUPPORTED, 0,
+            "a cooperative launch on a stream that is being captured needs ROCm 7 or later");
+    return GPU_CALL(launch_cooperative, gpu_function_of(launch->function), GPU_SHAPE(launch),
+                    gpu_stream_of(stream), launch->arguments);
+}
+
 /* Of the other attributes, the core has refused all but the hints. */
 GPU_HOT static yoke_status launch_kernel(void *stream, const yoke_backend_launch *launch,
                                          yoke_failure *failure)
 {
     if (YK_UNLIKELY(launch->attributes && launch->attributes->cooperative))
-        return GPU_CALL(launch_cooperative, gpu_function_of(launch->function), GPU_SHAPE(launch),
-                        gpu_stream_of(stream), launch->arguments);
+        return launch_cooperatively(stream, launch, failure);
     return gpu_launch_plainly(stream, launch, failure);
 }
 

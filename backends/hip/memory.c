@@ -1,4 +1,6 @@
 #include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
 
 #include "backends/hip/driver.h"
 
@@ -7,16 +9,20 @@
 /* Keeps yoke from enabling peer access while it probes for it. */
 static pthread_mutex_t peer_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static yoke_place locate(const void *pointer)
+static yoke_place place_of(yk_hipPointerAttribute_t found)
 {
-    yk_hipPointerAttribute_t found = {0};
-    if (!gpu_succeeded(driver.pointer_attributes(&found, pointer)))
-        return (yoke_place){YOKE_SPACE_ORDINARY, 0};
     if (found.isManaged || found.type == yk_hipMemoryTypeManaged)
         return (yoke_place){YOKE_SPACE_MANAGED, found.device < 0 ? 0 : found.device};
     if (found.type == GPU_MEMORY_DEVICE)
         return (yoke_place){YOKE_SPACE_DEVICE, found.device};
     return (yoke_place){found.type == GPU_MEMORY_HOST ? YOKE_SPACE_PINNED : YOKE_SPACE_ORDINARY, 0};
+}
+
+static yoke_place locate(const void *pointer)
+{
+    yk_hipPointerAttribute_t found = {0};
+    gpu_succeeded(driver.pointer_attributes(&found, pointer));
+    return place_of(found);
 }
 
 /* HIP tells whether someone has enabled peer access only by refusing to enable it again. So this
@@ -39,7 +45,14 @@ static bool peer_is_enabled(int device, int peer)
 
 static bool reachable(int device, const void *pointer)
 {
-    yoke_place place = locate(pointer);
+    yk_hipPointerAttribute_t found = {0};
+    gpu_result result = driver.pointer_attributes(&found, pointer);
+    if (!gpu_succeeded(result))
+        return result != GPU_INVALID_VALUE;
+    yoke_place place = place_of(found);
+    /* Kernels may know registered memory by another address, and HIP translates no argument. */
+    if (place.space == YOKE_SPACE_PINNED)
+        return found.devicePointer == pointer;
     if (place.space == YOKE_SPACE_DEVICE && place.device != device)
         return peer_is_enabled(device, place.device);
     return place.space != YOKE_SPACE_ORDINARY;
@@ -53,6 +66,77 @@ static yoke_status peer_enable(int device, int peer, yoke_failure *failure)
     gpu_result result = driver.peer_enable(peer, 0);
     pthread_mutex_unlock(&peer_lock);
     return check_peer_enabled(result, failure);
+}
+
+/* HIP registers memory that overlaps other such memory, unregisters what hipHostMalloc gave, and
+ * aborts when asked to unregister from the middle. So yoke keeps count of its own ranges. */
+typedef struct range {
+    uintptr_t start, end;
+} range;
+
+static pthread_mutex_t ranges_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *ranges;
+
+/* Ranges that overlap are equal. */
+static int compare_ranges(const void *one, const void *other)
+{
+    const range *a = one, *b = other;
+    return (a->start >= b->end) - (a->end <= b->start);
+}
+
+static yoke_status add_range(void *start, size_t bytes, yoke_failure *failure)
+{
+    range *added = malloc(sizeof *added);
+    if (!added)
+        return GPU_NO_HOST_MEMORY();
+    *added = (range){(uintptr_t)start, (uintptr_t)start + bytes};
+    pthread_mutex_lock(&ranges_lock);
+    range **found = tsearch(added, &ranges, compare_ranges);
+    bool is_new = found && *found == added;
+    pthread_mutex_unlock(&ranges_lock);
+    if (is_new)
+        return YOKE_OK; // NOLINT(clang-analyzer-unix.Malloc): the tree has it
+    free(added);
+    if (!found)
+        return GPU_NO_HOST_MEMORY();
+    return yoke_failure_set(failure, YOKE_ERROR_INVALID_ARGUMENT, 0,
+                            "part of the %zu bytes at %p is already registered", bytes, start);
+}
+
+/* Gives its length, or 0 if no range starts there. */
+static size_t remove_range(void *start)
+{
+    range key = {(uintptr_t)start, (uintptr_t)start + 1};
+    pthread_mutex_lock(&ranges_lock);
+    range **found = tfind(&key, &ranges, compare_ranges);
+    range *removed = found && (*found)->start == key.start ? *found : NULL;
+    if (removed)
+        tdelete(removed, &ranges, compare_ranges);
+    pthread_mutex_unlock(&ranges_lock);
+    size_t bytes = removed ? removed->end - removed->start : 0;
+    free(removed);
+    return bytes;
+}
+
+static yoke_status register_range(int device, void *pointer, size_t bytes, yoke_failure *failure)
+{
+    YK_TRY(add_range(pointer, bytes, failure));
+    yoke_status status = host_register(device, pointer, bytes, failure);
+    if (status != YOKE_OK)
+        remove_range(pointer);
+    return status;
+}
+
+static yoke_status unregister_range(int device, void *pointer, yoke_failure *failure)
+{
+    size_t bytes = remove_range(pointer);
+    if (!bytes)
+        return yoke_failure_set(failure, YOKE_ERROR_INVALID_ARGUMENT, 0,
+                                "%p is not the start of a buffer that yoke registered", pointer);
+    yoke_status status = host_unregister(device, pointer, failure);
+    if (status != YOKE_OK)
+        add_range(pointer, bytes, &(yoke_failure){0});
+    return status;
 }
 
 static yoke_status copy_bytes(gpu_stream stream, void *to, const void *from, size_t bytes,
@@ -80,4 +164,8 @@ static yoke_status fill_in_turn(gpu_stream stream, char *to, size_t bytes, const
     return YOKE_OK;
 }
 
-const yoke_memory_table yk_hip_memory = {GPU_MEMORY_SLOTS};
+const yoke_memory_table yk_hip_memory = {
+    GPU_MEMORY_SLOTS,
+    .host_register = register_range,
+    .host_unregister = unregister_range,
+};

@@ -113,7 +113,6 @@ static yoke_status fill_memory(void *stream, const yoke_backend_fill *fill, yoke
 }
 
 #define GPU_MEMORY_SLOTS                                                                           \
-    .allocate = allocate, .release = release, .host_register = host_register,                      \
-    .host_unregister = host_unregister, .available = available, .locate = locate,                  \
+    .allocate = allocate, .release = release, .available = available, .locate = locate,            \
     .reachable = reachable, .peer_possible = peer_possible, .peer_enable = peer_enable,            \
     .copy = copy_memory, .fill = fill_memory
