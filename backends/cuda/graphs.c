@@ -46,11 +46,8 @@ static yoke_status add_copy(graph_record *graph, const yoke_backend_node *node, 
     if (!gpu_rows_touch(node->as.copy) && !gpu_pitches_fit(node->as.copy))
         return leave_to_the_core("a copy with a pitch of 2 GiB or more", failure);
     yk_CUDA_MEMCPY3D copy = yk_cuda_copy_of(node->as.copy);
-    yoke_status status = GPU_CALL(graph_add_copy, added, graph->native, after,
-                                  node->dependency_count, &copy, context);
-    /* Graphs refuse some copies that streams take, such as those with managed memory. */
-    return status != YOKE_OK && failure->vendor_code == GPU_INVALID_VALUE ? YOKE_ERROR_UNSUPPORTED
-                                                                          : status;
+    return GPU_CALL(graph_add_copy, added, graph->native, after, node->dependency_count, &copy,
+                    context);
 }
 
 static yoke_status add_fill(graph_record *graph, const yoke_backend_node *node, gpu_node *added,

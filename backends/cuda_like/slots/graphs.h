@@ -39,7 +39,14 @@ static yoke_status build(graph_record *graph, const yoke_backend_node *nodes, si
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < nodes[i].dependency_count; j++)
             after[j] = graph->nodes[nodes[i].dependencies[j]];
-        YK_TRY(add_node(graph, nodes, i, nodes[i].dependency_count ? after : NULL, failure));
+        yoke_status status =
+            add_node(graph, nodes, i, nodes[i].dependency_count ? after : NULL, failure);
+        /* Graphs refuse some work that streams take: CUDA's a copy of managed memory, and HIP's any
+         * fill, in a release that has the order of hipMemsetParams announced for 7.0. */
+        if (status != YOKE_OK)
+            return status == YOKE_ERROR_DRIVER && failure->vendor_code == GPU_INVALID_VALUE
+                       ? YOKE_ERROR_UNSUPPORTED
+                       : status;
     }
     gpu_executable executable = NULL;
     YK_TRY(GPU_CALL(graph_instantiate, &executable, graph->native, graph->flags));

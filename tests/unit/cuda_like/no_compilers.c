@@ -1,4 +1,5 @@
 #include "backends.h"
+#include "backends/cuda_like/loading.h"
 
 TEST(a_compiler_that_cannot_be_used_names_its_package_and_the_cause)
 {
@@ -15,10 +16,22 @@ TEST(a_compiler_that_cannot_be_used_names_its_package_and_the_cause)
     }
 }
 
+TEST(a_library_beside_the_runtime_is_preferred_to_the_systems)
+{
+    static const yk_toolkit none = {{NULL}, ""};
+    static const char *const names[] = {"libm.so.6", "libhiprtc.so.7", NULL};
+    yk_library runtime, found;
+    yoke_failure failure;
+    assert_ok(yk_library_open((const char *[]){"libnvrtc.so.13", NULL}, &runtime, &failure));
+    assert_ok(yk_toolkit_open(&none, runtime.path, names, &found, &failure));
+    assert_mentions(found.path, "libhiprtc");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_compiler_that_cannot_be_used_names_its_package_and_the_cause),
+        cmocka_unit_test(a_library_beside_the_runtime_is_preferred_to_the_systems),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
