@@ -35,6 +35,11 @@ REPEAT(two_context_reads, cuCtxGetCurrent(&context); cuCtxGetCurrent(&context))
 REPEAT(events, yoke_event *made; MUST(yoke_event_create(0, &made));
        MUST(yoke_event_record(made, wrapped)); yoke_event_destroy(made))
 
+/* What a query needs around it to find its device and to break nobody's capture. */
+REPEAT(careful_query, CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED; CUstreamCaptureStatus status;
+       cuCtxGetCurrent(&context); cuStreamIsCapturing(native, &status); cuThreadExchangeStreamCaptureMode(&mode);
+       MUST(cuStreamQuery(native)); cuThreadExchangeStreamCaptureMode(&mode))
+
 REPEAT(get_device, MUST(yoke_device_get(&device)))
 REPEAT(driver_get_device, MUST(cuCtxGetDevice(&device)))
 REPEAT(set_device, MUST(yoke_device_set(0)))
@@ -145,5 +150,7 @@ void measure_calls(void)
     printf("on a wrapped stream\n");
     used = wrapped;
     compare_replacements(ON_ANY_STREAM);
+    compare(&(comparison){"query an idle stream, against its floor", "5 driver calls", query_stream,
+                          careful_query, 2000, .rounds = 41});
     yoke_stream_destroy(wrapped);
 }

@@ -102,6 +102,18 @@ static void run_many_with_driver(size_t count)
     MUST(cuStreamSynchronize(theirs.stream));
 }
 
+static void ask_and_run_with_driver(size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        CUdeviceptr address;
+        for (int buffer = 0; buffer < BUFFERS; buffer++)
+            MUST(cuPointerGetAttribute(&address, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                       (CUdeviceptr)theirs.buffers[buffer]));
+        launch_with_driver(&calls[i], theirs.stream);
+    }
+    MUST(cuStreamSynchronize(theirs.stream));
+}
+
 static void measure_guest_launches(void)
 {
     yoke_side own = ours;
@@ -116,6 +128,8 @@ static void measure_guest_launches(void)
     memcpy(ours.buffers + BUFFERS, ours.buffers, 2 * sizeof(void *));
     MUST(cuCtxSynchronize());
     compare_way("the same with 3 foreign pointers", 1000, NO_SLOWER, 51);
+    compare(&(comparison){"the same against its floor", "with 3 pointer queries", run_with_yoke,
+                          ask_and_run_with_driver, 1000, .rounds = 51});
     for (int i = 0; i < BUFFERS; i++)
         MUST(cuMemFree((CUdeviceptr)ours.buffers[i]));
     yoke_stream_destroy(ours.stream);

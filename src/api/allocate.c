@@ -63,12 +63,17 @@ static void collect_pool(yk_pool *pool, void *unused)
 {
     (void)unused;
     yk_retire_collect(&pool->waiting);
+    if (!yk_retire_list_is_empty(&pool->waiting))
+        yk_blocks_are_waiting = true;
 }
 
 void yk_collect_everything(int device)
 {
     yk_streams_collect(device, NULL, NULL);
     yk_references_collect();
+    if (!yk_blocks_are_waiting)
+        return;
+    yk_blocks_are_waiting = false;
     YK_EACH_STREAM (stream)
         if (stream->pool)
             collect_pool(stream->pool, NULL);

@@ -38,7 +38,7 @@ void yk_retire(yk_retire_list *list, yk_retiree *thing, uint64_t since)
 
 static yoke_status gather_fences(const yk_retire_list *list, uint64_t since, yk_cohort *cohort)
 {
-    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
+    YK_EACH_UNSETTLED (timeline) {
         yk_fence *fence = NULL;
         if (timeline != list->owner)
             YK_TRY(yk_timeline_outlast(timeline, since, &fence));
@@ -233,7 +233,7 @@ yoke_status yk_references_drain(void)
 
 yoke_status yk_wait_for_work_so_far(void)
 {
-    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
+    YK_EACH_UNSETTLED (timeline) {
         yk_fence *fence;
         YK_TRY(yk_timeline_outlast(timeline, 0, &fence));
         yoke_status status = yk_fence_synchronize(fence);

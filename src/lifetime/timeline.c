@@ -5,7 +5,10 @@
 _Atomic uint64_t yk_activity_clock;
 _Atomic(const void *) yk_sole_unsettled;
 
-static _Atomic(yk_timeline *) first_timeline;
+static yk_timeline *timelines[YK_MAX_TIMELINES];
+static atomic_size_t timeline_count;
+/* So that settled streams, however many, cost a wait or a free next to nothing. */
+static _Atomic uint64_t unsettled_bits[YK_MAX_TIMELINES / 64];
 
 void yk_timeline_init(yk_timeline *timeline, int device, void (*submit_held)(yk_timeline *))
 {
@@ -13,14 +16,24 @@ void yk_timeline_init(yk_timeline *timeline, int device, void (*submit_held)(yk_
     timeline->submit_held = submit_held;
     timeline->open = 1;
     timeline->ended = true;
-    timeline->next = first_timeline;
-    while (!atomic_compare_exchange_weak(&first_timeline, &timeline->next, timeline))
-        ;
+    timeline->index = timeline_count;
+    timelines[timeline->index] = timeline;
+    timeline_count++;
 }
 
-yk_timeline *yk_timeline_first(void)
+yk_timeline *yk_timeline_at(size_t index)
 {
-    return atomic_load_explicit(&first_timeline, memory_order_acquire);
+    return index < timeline_count ? timelines[index] : NULL;
+}
+
+yk_timeline *yk_timeline_unsettled_from(size_t index)
+{
+    for (size_t count = timeline_count; index < count; index = (index | 63) + 1) {
+        uint64_t bits = unsettled_bits[index / 64] >> index % 64;
+        if (bits)
+            return timelines[index + (size_t)__builtin_ctzll(bits)];
+    }
+    return NULL;
 }
 
 static yoke_status ask_stream(const yk_timeline *timeline, bool *done)
@@ -50,6 +63,7 @@ static void set_unsettled(yk_timeline *timeline, bool unsettled)
     yk_spin_lock(&lock);
     count = unsettled ? count + 1 : count - 1;
     all_xored ^= (uintptr_t)timeline;
+    unsettled_bits[timeline->index / 64] ^= 1ULL << timeline->index % 64;
     yk_sole_unsettled = count > 1 ? (const void *)&count : (const void *)all_xored;
     yk_spin_unlock(&lock);
 }
@@ -300,7 +314,7 @@ bool yk_timeline_has_drained(yk_timeline *timeline)
 
 yoke_status yk_timelines_check_not_captured(void)
 {
-    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
+    YK_EACH_UNSETTLED (timeline) {
         if (!timeline->exposed || !yk.guard.stream_is_captured)
             continue;
         yk_spin_lock(&timeline->lock);
@@ -314,8 +328,8 @@ yoke_status yk_timelines_check_not_captured(void)
 
 static yoke_status wait_for_streams(int device)
 {
-    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
-        if (timeline->device != device || !timeline->unsettled)
+    YK_EACH_UNSETTLED (timeline) {
+        if (timeline->device != device)
             continue;
         yk_fence *fence = NULL;
         yk_spin_lock(&timeline->lock);
@@ -338,8 +352,8 @@ yoke_status yk_timelines_synchronize(int device)
     if (yk.guard.device_synchronize)
         YK_TRY(yk_checked(device, yk.guard.device_synchronize(device, &failure), &failure));
 
-    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
-        if (timeline->device != device || !timeline->unsettled || timeline->exposed)
+    YK_EACH_UNSETTLED (timeline) {
+        if (timeline->device != device || timeline->exposed)
             continue;
         yk_spin_lock(&timeline->lock);
         if (!timeline->exposed && !timeline->holding && timeline->last_active <= began &&
@@ -354,7 +368,7 @@ yoke_status yk_timelines_synchronize(int device)
 
 yoke_status yk_timelines_settle_unfenced(void)
 {
-    for (yk_timeline *timeline = yk_timeline_first(); timeline; timeline = timeline->next) {
+    YK_EACH_UNSETTLED (timeline) {
         yk_spin_lock(&timeline->lock);
         bool unfenced = timeline->ended && timeline->done < timeline->worked &&
                         timeline->fenced < timeline->worked;

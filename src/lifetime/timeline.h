@@ -9,6 +9,8 @@
 #include "device/accelerator.h"
 #include "lifetime/fence.h"
 
+enum { YK_MAX_TIMELINES = 1 << 16 };
+
 typedef struct yk_timeline {
     int device;
     atomic_bool marked;           /* the open epoch has work */
@@ -25,7 +27,7 @@ typedef struct yk_timeline {
     bool ended;                          /* `stream` must not be touched again */
     atomic_bool unsettled;               /* exposed, or not known to be idle */
 
-    struct yk_timeline *next;
+    size_t index; /* among all */
 } yk_timeline;
 
 /* Ticks whenever freed things are fenced. It tells which streams worked since an allocation. */
@@ -45,9 +47,16 @@ static inline bool yk_timeline_is_alone(const yk_timeline *timeline)
     return !sole || sole == timeline;
 }
 
-/* Once, on zeroed memory; it starts as ended. */
+/* Once, on zeroed memory, and one call at a time; it starts as ended. */
 void yk_timeline_init(yk_timeline *timeline, int device, void (*submit_held)(yk_timeline *));
-yk_timeline *yk_timeline_first(void);
+
+/* NULL past the last. */
+yk_timeline *yk_timeline_at(size_t index);
+yk_timeline *yk_timeline_unsettled_from(size_t index);
+
+#define YK_EACH_UNSETTLED(timeline)                                                                \
+    for (yk_timeline * (timeline) = yk_timeline_unsettled_from(0); (timeline);                     \
+         (timeline) = yk_timeline_unsettled_from((timeline)->index + 1))
 
 /* Gives an ended timeline a new stream, whose work follows all of the old one's. */
 void yk_timeline_begin(yk_timeline *timeline, void *stream);

@@ -1,5 +1,7 @@
 #include "memory/block.h"
 
+atomic_bool yk_blocks_are_waiting;
+
 /* The segment that `pointer` lies in, with its pool locked; or NULL. */
 static inline yk_segment *lock_segment(const void *pointer, yk_pool **locked)
 {
@@ -54,6 +56,8 @@ static void retire(yk_pool *pool, yk_block *block)
 {
     block->state = YK_BLOCK_WAITING;
     yk_retire(&pool->waiting, &block->retiree, block->since);
+    if (!atomic_load_explicit(&yk_blocks_are_waiting, memory_order_relaxed))
+        yk_blocks_are_waiting = true;
 }
 
 yoke_status yk_block_free(void *pointer, const yk_timeline *ordered_on)

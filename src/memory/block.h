@@ -4,6 +4,9 @@
 
 #include "memory/pool.h"
 
+/* Set when a block starts to wait, for whoever collects from all pools to clear. Only a hint. */
+extern YK_HIDDEN atomic_bool yk_blocks_are_waiting;
+
 /* `ordered_on` is the stream that the caller vouches for, or NULL. */
 yoke_status yk_block_free(void *pointer, const yk_timeline *ordered_on);
 

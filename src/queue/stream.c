@@ -10,6 +10,8 @@
 /* For making, finding and reusing streams; never held while waiting for a device. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+static atomic_int draining_count;
+
 yoke_status yk_stream_refuse_destroyed(void)
 {
     return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "the stream has been destroyed");
@@ -21,6 +23,7 @@ static void drop_backend_stream(yoke_stream *stream)
 {
     yk.guard.stream_destroy(stream->timeline.stream);
     stream->state = YK_STREAM_SPARE;
+    draining_count--;
 }
 
 static void collect(yoke_stream *stream)
@@ -29,6 +32,11 @@ static void collect(yoke_stream *stream)
         yk_batches_drop_chains(stream);
         drop_backend_stream(stream);
     }
+}
+
+static bool is_full(void)
+{
+    return yk_timeline_at(YK_MAX_TIMELINES - 1);
 }
 
 static yoke_stream *find_spare(int device)
@@ -40,7 +48,7 @@ static yoke_stream *find_spare(int device)
         if (stream->state == YK_STREAM_SPARE)
             return stream;
     }
-    yoke_stream *stream = aligned_alloc(64, (sizeof *stream + 63) / 64 * 64);
+    yoke_stream *stream = is_full() ? NULL : aligned_alloc(64, (sizeof *stream + 63) / 64 * 64);
     if (stream) {
         memset(stream, 0, sizeof *stream);
         yk_timeline_init(&stream->timeline, device, yk_batches_submit);
@@ -76,6 +84,9 @@ static yoke_status begin(yoke_stream *stream, void *handle, bool adopted)
 {
     if (!stream) {
         yk.guard.stream_destroy(handle);
+        if (is_full())
+            return YK_FAIL_LIMIT(YOKE_ERROR_UNSUPPORTED, YK_MAX_TIMELINES + 1, YK_MAX_TIMELINES,
+                                 "a process can have %d streams at once", YK_MAX_TIMELINES);
         return YK_NO_HOST_MEMORY();
     }
     yk_timeline_begin(&stream->timeline, handle);
@@ -199,6 +210,7 @@ void yk_stream_abandon(yoke_stream *stream)
 {
     yk_timeline_end(&stream->timeline);
     yk_batches_close_all(stream);
+    draining_count++;
     stream->state = YK_STREAM_DRAINING;
 }
 
@@ -219,6 +231,8 @@ static yoke_status collect_device(int device, void (*visit)(yoke_stream *, void 
 
 void yk_streams_collect(int device, void (*visit)(yoke_stream *, void *), void *context)
 {
+    if (!visit && !draining_count)
+        return;
     /* Looking first keeps a device that never had a stream from getting a context. */
     YK_EACH_STREAM (stream) {
         yk_stream_state state = stream->state;

@@ -43,8 +43,8 @@ static inline int yk_stream_device(const yoke_stream *stream)
 
 /* Every stream struct there has been, in any state. */
 #define YK_EACH_STREAM(stream)                                                                     \
-    for (yoke_stream * (stream) = (yoke_stream *)yk_timeline_first(); (stream);                    \
-         (stream) = (yoke_stream *)(stream)->timeline.next)
+    for (yoke_stream * (stream) = (yoke_stream *)yk_timeline_at(0); (stream);                      \
+         (stream) = (yoke_stream *)yk_timeline_at((stream)->timeline.index + 1))
 
 yoke_status yk_stream_create(int device, int priority, yoke_stream **stream);
 

@@ -3,11 +3,11 @@
 #include "unit/core/fixture.h"
 
 /* REPEATS is more than enough for a step to get chains of its own. */
-enum { STEP = 200, MOST = 1024, REPEATS = 6 };
+enum { STEP = 200, MOST = 1024, LONGEST = 4096, REPEATS = 6 };
 
 typedef struct step {
     size_t length;
-    stepped_note launches[MOST];
+    stepped_note launches[LONGEST];
 } step;
 
 static step plain_step(size_t length)
@@ -39,7 +39,7 @@ static yoke_status submit(const step *given)
 
 static void run_and_compare(const step *given)
 {
-    stepped_note ran[MOST + 1];
+    stepped_note ran[LONGEST + 1];
     assert_ok(submit(given));
     stepped_run_all();
     assert_int_equal(stepped_take_notes(ran, COUNT(ran)), given->length);
@@ -112,6 +112,25 @@ TEST(sequences_never_seen_before_still_go_in_chains)
         direct = calls_for(&fresh, SLOT_LAUNCH);
     }
     assert_in_range(direct, 0, MOST / 16);
+}
+
+TEST(convoys_keep_their_order_with_any_thread_limit_and_through_a_refusal)
+{
+    start_stepped(WITH_EVERYTHING);
+    uint64_t seed = 3;
+    for (unsigned round = 0; round < 12; round++) {
+        step fresh = random_step(&seed, LONGEST - round, 2);
+        assert_ok(yoke_limit_threads(round % 4 == 3 ? 1 : 2));
+        if (round < 8) {
+            long direct = calls_for(&fresh, SLOT_LAUNCH);
+            assert_true(round < 6 || direct < LONGEST / 16);
+            continue;
+        }
+        stepped_fail(round % 2 ? SLOT_GRAPH_LAUNCH : SLOT_GRAPH_PATCH, round % 2 ? 14 : 900, 1,
+                     YOKE_ERROR_DRIVER);
+        run_and_compare(&fresh);
+        assert_true(stepped_failures() > 0);
+    }
 }
 
 TEST(batches_of_any_length_and_any_size_of_argument_keep_their_order)
@@ -287,6 +306,7 @@ UNIT_GROUP(
     UNIT_TEST(sequences_never_seen_before_still_go_in_chains),
     UNIT_TEST(batches_of_any_length_and_any_size_of_argument_keep_their_order),
     UNIT_TEST(one_or_two_launches_go_directly),
+    UNIT_TEST(convoys_keep_their_order_with_any_thread_limit_and_through_a_refusal),
     UNIT_TEST(a_driver_that_refuses_a_chain_changes_no_result_and_no_error),
     UNIT_TEST(the_end_of_a_batch_returns_its_first_failure_once_and_closes_it),
     UNIT_TEST(a_failure_met_by_another_thread_reaches_the_batchs_own),
