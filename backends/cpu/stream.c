@@ -214,7 +214,7 @@ yoke_status yk_cpu_stream_call(void *handle, void (*function)(void *), void *con
     host_call *call = malloc(sizeof *call);
     yoke_status status =
         call ? pause_stream(handle, returned, &reached, failure) : yk_cpu_no_host_memory(failure);
-    if (status == YOKE_OK) {
+    if (call && status == YOKE_OK) {
         *call = (host_call){function, context, returned};
         code = yk_cl->clSetEventCallback(reached, CL_COMPLETE, start_call, call);
         status = yk_pocl_check(code, "queue a callback", failure);

@@ -69,6 +69,7 @@ static void discard(yk_segment *segment)
 {
     yk_account_of(segment->account)->reserved -= segment->bytes;
     free(segment->blocks);
+    free(segment->occupied);
     yk_spin_lock(&lock);
     yk_list_append(&spare_structs, &segment->link);
     yk_spin_unlock(&lock);
@@ -110,8 +111,8 @@ static yk_segment *make_struct(const yk_segment_request *request)
     yk_reference_init(&segment->reference, destroy);
 
     size_t granules = ((segment->bytes - 1) >> segment->shift) + 1;
-    segment->blocks = calloc(granules + granules / 64 + 1, sizeof(uint64_t));
-    segment->occupied = segment->blocks ? (uint64_t *)(segment->blocks + granules) : NULL;
+    segment->blocks = calloc(granules, sizeof *segment->blocks);
+    segment->occupied = calloc(granules / 64 + 1, sizeof *segment->occupied);
     return segment;
 }
 
@@ -124,7 +125,7 @@ yoke_status yk_segment_create(const yk_segment_request *request, yk_segment **cr
     uint64_t cap = atomic_load(&account->cap);
     uint64_t reserved = atomic_fetch_add(&account->reserved, segment->bytes) + segment->bytes;
     yoke_status status;
-    if (!segment->blocks)
+    if (!segment->blocks || !segment->occupied)
         status = YK_NO_HOST_MEMORY();
     else if (cap && reserved > cap)
         status = YK_FAIL(YOKE_ERROR_OUT_OF_MEMORY, "the cap is %" PRIu64 " bytes", cap);
