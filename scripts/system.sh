@@ -14,6 +14,7 @@ provided() {
     libxxhash-dev) library_provided libxxhash xxhash ;;
     opencl-c-headers) library_provided OpenCL-Headers opencl-headers ;;
     pocl-opencl-icd) grep -qs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd ;;
+    ocl-icd-opencl-dev) [[ $("${CC:-cc}" -print-file-name=libOpenCL.so) == /* ]] ;;
     intel-opencl-icd) command -v ocloc ;;
     libopenmpi-dev) command -v mpicc ;;
     openmpi-bin) command -v mpirun ;;
