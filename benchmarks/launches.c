@@ -130,6 +130,7 @@ static void measure_guest_launches(void)
     compare_way("the same with 3 foreign pointers", 1000, NO_SLOWER, 51);
     compare(&(comparison){"the same against its floor", "with 3 pointer queries", run_with_yoke,
                           ask_and_run_with_driver, 1000, .rounds = 51});
+    program_compare_results();
     for (int i = 0; i < BUFFERS; i++)
         MUST(cuMemFree((CUdeviceptr)ours.buffers[i]));
     yoke_stream_destroy(ours.stream);

@@ -90,7 +90,7 @@ static bool recurs(yk_chain_cache *cache, uint64_t key, size_t length)
 static yk_chain *build(yk_chain_cache *cache, const yk_run *run, uint64_t key)
 {
     size_t price = CREDIT_PER_CHAIN + run->length * CREDIT_PER_NODE;
-    if (!recurs(cache, key, run->length) || cache->credit < price)
+    if (cache->credit < price)
         return NULL;
     size_t slot = stalest_slot(cache);
     /* More sequences than chains would only keep pushing one another out. */
@@ -145,7 +145,8 @@ static yk_chain *find_or_build(yk_chain_cache *cache, yk_run run, size_t positio
             return chain;
         }
     }
-    return build(cache, &run, key);
+    /* A later place in a convoy follows shared chains that have recurred already. */
+    return position || recurs(cache, key, run.length) ? build(cache, &run, key) : NULL;
 }
 
 yk_chain *yk_chain_cache_choose(yk_chain_cache *cache, const yk_command *const *commands,
