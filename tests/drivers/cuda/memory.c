@@ -20,7 +20,7 @@ static bool give_attribute(void *data, CUpointer_attribute attribute, CUdevicept
         GIVE(int, found ? found->device->index : CU_DEVICE_INVALID);
         return found;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-        GIVE(CUdeviceptr, reached ? pointer : 0);
+        GIVE(CUdeviceptr, reached ? device_address(found, pointer) : 0);
         return reached;
     case CU_POINTER_ATTRIBUTE_CONTEXT:
         GIVE(void *, found ? ((context *)found->owner)->handle : NULL);

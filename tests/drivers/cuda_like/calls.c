@@ -20,7 +20,8 @@ result check_device(int device)
 
 result check_health(const sim_device *device)
 {
-    return device->faulted ? fail(ERROR(ILLEGAL_ADDRESS, IllegalAddress)) : SUCCESS;
+    /* HIP's is among the codes of a crash that do not look like one. */
+    return device->faulted ? fail(ERROR(ILLEGAL_ADDRESS, InvalidKernelFile)) : SUCCESS;
 }
 
 const char *error_name(result code)

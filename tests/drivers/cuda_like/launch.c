@@ -80,6 +80,8 @@ result launch_submit(stream_handle handle, launch given, void **arguments, void 
     REFUSE_IF(function_of(given.function)->module->context != on->context ||
                   on->context != face_context(),
               ERROR(INVALID_HANDLE, InvalidDevice));
+    SIM_REQUIRE(!given.cooperative || !on->capture || EITHER(true, HIP_VERSION_MAJOR >= 7),
+                "ROCm 6 runs a cooperative kernel that it should capture");
     TRY(launch_pack(&given, arguments, extra));
     result code = stream_submit(on, &(work){LAUNCH, .launch = given});
     free(given.arguments);

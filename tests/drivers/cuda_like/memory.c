@@ -75,6 +75,8 @@ CALL(cuMemHostRegister, hipHostRegister)(void *pointer, size_t bytes, unsigned f
     const sim_allocation *known = sim_locate(GPU, pointer);
     REFUSE_IF(!pointer || !bytes || (known && known->space != SIM_REGISTERED), INVALID_VALUE);
     sim_allocation *registered = sim_register(face_context()->device, pointer, bytes);
+    SIM_REQUIRE(registered || IS_CUDA, "HIP does not notice that %p overlaps another buffer",
+                pointer);
     if (!registered)
         return fail(ERROR(HOST_MEMORY_ALREADY_REGISTERED, HostMemoryAlreadyRegistered));
     registered->owner = face_context();
@@ -85,9 +87,16 @@ CALL(cuMemHostUnregister, hipHostUnregister)(void *pointer)
 {
     ENTER(CONTEXT | UNSAFE);
     const sim_allocation *known = sim_locate(GPU, pointer);
-    REFUSE_IF(!known || known->space != SIM_REGISTERED || known->base != pointer,
+    /* HIP takes any address that it knows. */
+    REFUSE_IF(!known || (IS_CUDA && (known->space != SIM_REGISTERED || known->base != pointer)),
               ERROR(HOST_MEMORY_NOT_REGISTERED, HostMemoryNotRegistered));
     return release(pointer, SIM_REGISTERED);
+}
+
+address device_address(const sim_allocation *allocation, address pointer)
+{
+    bool aliased = GPU->aliases && allocation->space == SIM_REGISTERED;
+    return (address)((uintptr_t)pointer ^ (uintptr_t)aliased << 46);
 }
 
 CALL(cuMemGetInfo, hipMemGetInfo)(size_t *free_bytes, size_t *total_bytes)

@@ -177,6 +177,7 @@ result fill_prepare(work *work, address to, size_t pitch, unsigned value, size_t
 result fill_submit(stream_handle handle, address to, size_t pitch, unsigned value,
                    size_t element_bytes, size_t width, size_t rows);
 result peer_enable(int peer, unsigned flags);
+address device_address(const sim_allocation *allocation, address pointer);
 
 /* ---- Graphs ---- */
 

@@ -10,6 +10,7 @@
  *     version=N               of the driver, as its vendor counts
  *     memory=N                MiB on each device
  *     peers=0                 devices cannot reach one another
+ *     aliases                 CUDA and HIP report another device address for registered memory
  *     lack=PATTERN            these symbols are missing
  *     fail=PATTERN            these calls always fail
  *

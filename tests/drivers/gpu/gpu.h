@@ -43,7 +43,7 @@ struct sim_gpu {
     int device_count;
     sim_device devices[SIM_MAX_DEVICES];
     int version; /* 0 for the face's default */
-    bool stub, peers_possible;
+    bool stub, peers_possible, aliases;
 };
 
 /* ---- Calls ---- */

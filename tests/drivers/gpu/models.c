@@ -79,6 +79,8 @@ void sim_configure(sim_gpu *gpu, const char **lacking, const char **failing)
             none = true;
         else if (strcmp(word, "stub") == 0)
             gpu->stub = true;
+        else if (strcmp(word, "aliases") == 0)
+            gpu->aliases = true;
         else if (strcmp(word, "peers=0") == 0)
             gpu->peers_possible = false;
         else if ((value = value_of(word, "version=")))

@@ -1,5 +1,5 @@
 /* libamdhip64's devices, its last error, and the calls whose shape is HIP's own. A crashed kernel
- * is reported, as from ROCm 7 on; ROCm 6 would abort. */
+ * fails every later call on every device, as from ROCm 7 on; ROCm 6 would abort. */
 #include <stdio.h>
 
 #include "drivers/cuda_like/runtime.h"
@@ -22,6 +22,8 @@ result face_begin_call(unsigned needs)
     if (HIP_VERSION_MAJOR < 7)
         last_error = SUCCESS;
     REFUSE_IF(needs & STARTED && GPU->device_count == 0, hipErrorNoDevice);
+    for (int device = 0; device < GPU->device_count; device++)
+        TRY(check_health(&GPU->devices[device]));
     return SUCCESS;
 }
 
@@ -158,7 +160,7 @@ CALL(, hipPointerGetAttributes)(hipPointerAttribute_t *attributes, const void *p
     if (found)
         *attributes = (hipPointerAttribute_t){types[found->space],
                                               found->device->index,
-                                              (void *)pointer,
+                                              device_address(found, (void *)pointer),
                                               found->space == SIM_DEVICE ? NULL : (void *)pointer,
                                               found->space == SIM_MANAGED,
                                               0};

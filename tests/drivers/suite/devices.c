@@ -316,8 +316,14 @@ TEST(after_a_kernel_crashes_each_call_gives_the_first_cause_and_clean_up_complet
     yoke_graph_destroy(graph);
     yoke_event_destroy(event);
     yoke_stream_destroy(stream);
-    assert_ok(launch_on(NULL, kernels.add, healthy, 1));
+    yoke_status elsewhere = launch_on(NULL, kernels.add, healthy, 1);
     yoke_module_destroy(kernels.module);
+    if (vendor() == SIM_AMD) { /* HIP gives up on all devices at once */
+        assert_int_equal(elsewhere, YOKE_ERROR_DEVICE_FAULT);
+        assert_ok(yoke_free(healthy));
+        return;
+    }
+    assert_int_equal(elsewhere, YOKE_OK);
     assert_words(healthy, 2, NULL);
     assert_ok(yoke_free(healthy));
     assert_ok(yoke_device_synchronize(0));

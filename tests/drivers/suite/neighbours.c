@@ -74,6 +74,33 @@ TEST(the_drivers_own_memory_is_known_by_its_device_and_managed_memory_by_all)
     assert_words((void *)plain, 0, NULL);
 }
 
+TEST(registered_memory_that_kernels_know_by_another_address_is_only_copied)
+{
+    simulate("aliases");
+    static unsigned buffer[WORDS];
+    kernels_compile();
+    assert_ok(yoke_host_register(buffer, sizeof buffer));
+    assert_refused(YOKE_RULE_POINTER_HOST, 0, 0, launch_on(NULL, kernels.add, buffer, 1));
+    assert_ok(yoke_copy(buffer, new_words(3, NULL), sizeof buffer, NULL));
+    assert_ok(yoke_host_unregister(buffer));
+    assert_int_equal(buffer[WORDS - 1], 3);
+}
+
+TEST(only_a_whole_registered_buffer_can_be_unregistered_and_none_may_overlap_another)
+{
+    static char buffer[3 * KIB];
+    void *pinned;
+    assert_ok(yoke_device_set(0));
+    assert_ok(yoke_host_register(buffer + KIB, KIB));
+    assert_raw(RAW(cuMemHostAlloc, hipHostMalloc)(&pinned, KIB, 0));
+    assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "", yoke_host_register(buffer, sizeof buffer));
+    assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "", yoke_host_unregister(buffer + KIB + 1));
+    assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "", yoke_host_unregister(pinned));
+    assert_ok(yoke_host_register(buffer, KIB));
+    assert_ok(yoke_host_unregister(buffer + KIB));
+    assert_ok(yoke_host_register(buffer + KIB, 2 * KIB));
+}
+
 /* Its fill stays queued until someone waits, so a block that came back too soon shows. */
 static void use_per_thread_stream(int index, void *context)
 {
@@ -242,6 +269,28 @@ TEST(a_capture_keeps_its_modules_and_memory_until_its_last_graph_is_gone)
     }
 }
 
+TEST(a_cooperative_launch_is_captured_or_refused_but_never_run_at_once)
+{
+    int version;
+    assert_raw(RAW(cuDriverGetVersion, hipRuntimeGetVersion)(&version));
+    bool captures = EITHER(true, version >= 70000000);
+    kernels_compile();
+    raw_stream raw = raw_new_stream(false);
+    yoke_launch_config config = {
+        .grid = YOKE_DIM(1), .block = YOKE_DIM(WORDS), .flags = YOKE_LAUNCH_COOPERATIVE};
+    assert_ok(yoke_stream_wrap(0, raw, &config.stream));
+    unsigned *words = new_words(1, config.stream);
+
+    capture_begin(raw);
+    assert_ok(launch_on(config.stream, kernels.add, words, 1));
+    assert_int_equal(yoke_launch(kernels.add, &config, YOKE_ARGS(words, 1U, (unsigned)WORDS)),
+                     captures ? YOKE_OK : YOKE_ERROR_UNSUPPORTED);
+    raw_executable executable = capture_end(raw);
+    assert_words(words, 1, config.stream);
+    assert_raw(RAW(cuGraphLaunch, hipGraphLaunch)(executable, raw));
+    assert_words(words, captures ? 3 : 2, config.stream);
+}
+
 /* ---- The faces themselves are as strict as the tests above need ---- */
 
 TEST(the_face_breaks_a_capture_at_an_unsafe_call)
@@ -294,6 +343,9 @@ SUITE_GROUP(
     cmocka_unit_test(a_guard_restores_its_device_though_the_block_switched_behind_its_back),
     cmocka_unit_test(a_guard_whose_switch_fails_changes_nothing),
     cmocka_unit_test(the_drivers_own_memory_is_known_by_its_device_and_managed_memory_by_all),
+    cmocka_unit_test(registered_memory_that_kernels_know_by_another_address_is_only_copied),
+    cmocka_unit_test(
+        only_a_whole_registered_buffer_can_be_unregistered_and_none_may_overlap_another),
     cmocka_unit_test(threads_on_the_per_thread_stream_do_not_share_blocks),
     cmocka_unit_test(
         the_default_stream_follows_a_neighbours_blocking_stream_and_a_created_one_does_not),
@@ -302,5 +354,6 @@ SUITE_GROUP(
     cmocka_unit_test(another_threads_frees_break_no_capture_on_a_wrapped_stream),
     cmocka_unit_test(another_threads_frees_break_no_capture_on_a_blocking_stream),
     cmocka_unit_test(a_capture_keeps_its_modules_and_memory_until_its_last_graph_is_gone),
+    cmocka_unit_test(a_cooperative_launch_is_captured_or_refused_but_never_run_at_once),
     cmocka_unit_test(the_face_breaks_a_capture_at_an_unsafe_call),
     cmocka_unit_test(the_face_aborts_on_a_free_that_is_too_early_or_a_stale_handle))
