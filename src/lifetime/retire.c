@@ -112,15 +112,23 @@ static yoke_status finish_cohorts(yk_retire_list *list, pass_function *pass)
     return YOKE_OK;
 }
 
+/* On HIP, asking about a fence breaks a capture that has since begun on the fence's stream. */
+static yoke_status check_harmless(const yk_fence *fence)
+{
+    return yk_fence_is_known_passed(fence) ? YOKE_OK : yk_timelines_check_not_captured();
+}
+
 static yoke_status ask(yk_retire_list *list, yk_fence *fence, bool *passed)
 {
     (void)list;
+    YK_TRY(check_harmless(fence));
     return yk_fence_query(fence, passed);
 }
 
 static yoke_status wait_on_host(yk_retire_list *list, yk_fence *fence, bool *passed)
 {
     (void)list, (void)passed;
+    YK_TRY(check_harmless(fence));
     return yk_fence_synchronize(fence);
 }
 

@@ -65,6 +65,10 @@ static capture *capture_holding(const event *recorded)
 
 result capture_check_event(const event *checked)
 {
+    /* From ROCm 6.2 to 7.2.0, even a record from before the capture began counts as part of it. */
+    for (const stream *each = checked->context->streams; each && !IS_CUDA; each = each->next)
+        if (each == checked->on && each->capture)
+            return capture_break(each->capture, ERROR(CAPTURED_EVENT, CapturedEvent));
     return checked->capture
                ? capture_break(capture_holding(checked), ERROR(CAPTURED_EVENT, CapturedEvent))
                : SUCCESS;

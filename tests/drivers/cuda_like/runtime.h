@@ -223,6 +223,7 @@ struct stream {
 typedef struct event {
     context *context;
     bool timing;
+    const stream *on;   /* which may be gone */
     sim_signal *signal; /* of its latest record */
     uint64_t capture;   /* or the capture that holds that record */
     node_set tail;

@@ -168,6 +168,7 @@ result event_record(event *recorded, stream *on)
 {
     REFUSE_IF(recorded->context != on->context, INVALID_HANDLE);
     forget_record(recorded);
+    recorded->on = on;
     if (on->capture)
         return capture_record(recorded, on);
     recorded->signal = sim_signal_create();

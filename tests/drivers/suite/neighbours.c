@@ -232,6 +232,24 @@ TEST(another_threads_frees_break_no_capture_on_a_blocking_stream)
     keep_house_beside_a_capture(true, false);
 }
 
+TEST(memory_that_was_freed_just_before_a_capture_does_not_break_it)
+{
+    yoke_stream *other = new_stream(0), *wrapped;
+    raw_stream raw = raw_new_stream(false);
+    assert_ok(yoke_stream_wrap(0, raw, &wrapped));
+    unsigned *words = new_block(WORDS_BYTES, other);
+    for (int i = 0; i < 2; i++) {
+        assert_ok(yoke_fill(words, &(char){1}, 1, WORDS_BYTES, wrapped));
+        assert_ok(yoke_free(new_block(32 * MIB, other)));
+    }
+    capture_begin(raw);
+    assert_ok(yoke_fill(words, &(unsigned){2}, sizeof(unsigned), WORDS_BYTES, wrapped));
+    assert_non_null(new_block(32 * MIB, other));
+    assert_true(trims_or_names_the_capture(0));
+    assert_raw(RAW(cuGraphLaunch, hipGraphLaunch)(capture_end(raw), raw));
+    assert_words(words, 2, wrapped);
+}
+
 TEST(a_capture_keeps_its_modules_and_memory_until_its_last_graph_is_gone)
 {
     kernels_compile();
@@ -353,6 +371,7 @@ SUITE_GROUP(
     cmocka_unit_test(another_threads_frees_break_no_capture_on_a_stream_that_yoke_does_not_know),
     cmocka_unit_test(another_threads_frees_break_no_capture_on_a_wrapped_stream),
     cmocka_unit_test(another_threads_frees_break_no_capture_on_a_blocking_stream),
+    cmocka_unit_test(memory_that_was_freed_just_before_a_capture_does_not_break_it),
     cmocka_unit_test(a_capture_keeps_its_modules_and_memory_until_its_last_graph_is_gone),
     cmocka_unit_test(a_cooperative_launch_is_captured_or_refused_but_never_run_at_once),
     cmocka_unit_test(the_face_breaks_a_capture_at_an_unsafe_call),
