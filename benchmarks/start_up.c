@@ -5,7 +5,7 @@
 #include "first_result.h"
 #include "measure.h"
 
-enum { ROUNDS = 5 };
+enum { ROUNDS = 9 };
 
 static timings in_new_process(const char *command, const char *cache)
 {

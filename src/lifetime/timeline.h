@@ -54,9 +54,12 @@ void yk_timeline_init(yk_timeline *timeline, int device, void (*submit_held)(yk_
 yk_timeline *yk_timeline_at(size_t index);
 yk_timeline *yk_timeline_unsettled_from(size_t index);
 
+/* `type` starts with a timeline. NOLINTBEGIN(bugprone-macro-parentheses): it declares `item`. */
+#define YK_EACH_TIMELINE_AS(type, item, from)                                                      \
+    for (type *item = (type *)from(0); item; item = (type *)from(((yk_timeline *)item)->index + 1))
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define YK_EACH_UNSETTLED(timeline)                                                                \
-    for (yk_timeline * (timeline) = yk_timeline_unsettled_from(0); (timeline);                     \
-         (timeline) = yk_timeline_unsettled_from((timeline)->index + 1))
+    YK_EACH_TIMELINE_AS(yk_timeline, timeline, yk_timeline_unsettled_from)
 
 /* Gives an ended timeline a new stream, whose work follows all of the old one's. */
 void yk_timeline_begin(yk_timeline *timeline, void *stream);

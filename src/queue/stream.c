@@ -60,7 +60,7 @@ static yoke_stream *find_spare(int device)
  * handle may by now name another stream, so that one first waits for the old work. */
 static yoke_stream *find_predecessor(int device, void *native, void *successor)
 {
-    YK_EACH_STREAM (stream) {
+    YK_EACH_UNSETTLED_STREAM (stream) {
         yk_timeline *timeline = &stream->timeline;
         if (timeline->device != device || stream->state != YK_STREAM_DRAINING || !stream->adopted ||
             stream->native != native)
@@ -109,18 +109,19 @@ static bool is_named_by(const yoke_stream *stream, void *native)
 /* Only of those that yoke made: a vendor's special handles name a stream on every device. */
 static yoke_status check_not_elsewhere(int device, void *native)
 {
-    YK_EACH_STREAM (stream)
+    YK_EACH_UNSETTLED_STREAM (stream)
         if (!stream->adopted && is_named_by(stream, native))
             return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "stream %p belongs to device %d, not to %d",
                            native, yk_stream_device(stream), device);
     return YOKE_OK;
 }
 
+/* A stream whose handle is known outside is never settled. */
 static yoke_stream *find_known(int device, void *native)
 {
     if (!native && defaults[device])
         return defaults[device];
-    YK_EACH_STREAM (stream)
+    YK_EACH_UNSETTLED_STREAM (stream)
         if (yk_stream_device(stream) == device && is_named_by(stream, native))
             return stream;
     return NULL;

@@ -41,10 +41,10 @@ static inline int yk_stream_device(const yoke_stream *stream)
     return stream->timeline.device;
 }
 
-/* Every stream struct there has been, in any state. */
-#define YK_EACH_STREAM(stream)                                                                     \
-    for (yoke_stream * (stream) = (yoke_stream *)yk_timeline_at(0); (stream);                      \
-         (stream) = (yoke_stream *)yk_timeline_at((stream)->timeline.index + 1))
+/* Every stream struct there has been, in any state; and those that may have work. */
+#define YK_EACH_STREAM(stream) YK_EACH_TIMELINE_AS(yoke_stream, stream, yk_timeline_at)
+#define YK_EACH_UNSETTLED_STREAM(stream)                                                           \
+    YK_EACH_TIMELINE_AS(yoke_stream, stream, yk_timeline_unsettled_from)
 
 yoke_status yk_stream_create(int device, int priority, yoke_stream **stream);
 
