@@ -93,8 +93,8 @@ static void run_layer(const model *gpt, float *state, float *cache, const float 
     float *narrow = allocate(gpt, width), *wide = allocate(gpt, 4 * (size_t)width);
     normalise(gpt, narrow, state, weights);
     linear(gpt, wide, narrow, NULL, 3 * width, width, 0, weights);
-    launch(gpt, gpt->attend, gpt->shape.heads, (gpt->shape.context + 2 * THREADS) * sizeof(float),
-           YOKE_ARGS(narrow, wide, cache, gpt->position, width));
+    launch(gpt, gpt->attend, gpt->shape.heads, (gpt->shape.context + 5 * THREADS) * sizeof(float),
+           YOKE_ARGS(narrow, wide, cache, gpt->position, width, width / gpt->shape.heads));
     linear(gpt, state, narrow, state, width, width, 0, weights);
     normalise(gpt, narrow, state, weights);
     linear(gpt, wide, narrow, NULL, 4 * width, width, 1, weights);

@@ -11,7 +11,7 @@
 enum {
     BUFFER_BYTES = 2 << 20,
     SMALLEST_CHUNK = 512 << 10,
-    CHUNKS_PER_THREAD = 2,
+    CHUNKS_PER_THREAD = 4,
     SMALLEST_COPY = 4 << 20, /* below it, waking the threads costs more than they save */
 };
 
@@ -40,9 +40,13 @@ static void fill_buffer(const buffer *staged, const char *from)
 {
     size_t done = 0;
 #ifdef __SSE2__
-    for (; done + sizeof(__m128i) <= staged->bytes; done += sizeof(__m128i))
-        _mm_stream_si128((__m128i *)(staged->memory + done),
-                         _mm_loadu_si128((const __m128i *)(from + done)));
+    enum { LINE = 64, AHEAD = 2048 }; /* the processor's own prefetching stops at each page */
+    for (; done + LINE <= staged->bytes; done += LINE) {
+        __builtin_prefetch(from + (done + AHEAD < staged->bytes ? done + AHEAD : done), 0, 2);
+        for (size_t at = done; at < done + LINE; at += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(staged->memory + at),
+                             _mm_loadu_si128((const __m128i *)(from + at)));
+    }
     _mm_sfence();
 #endif
     memcpy(staged->memory + done, from + done, staged->bytes - done);

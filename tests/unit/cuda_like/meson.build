@@ -32,7 +32,12 @@ test(
 test(
   'hip with the real runtime and no GPU',
   executable('real-hip', 'real_hip.c', dependencies: internal_test_dep),
-  env: toolkits + {'YOKE_BACKEND': 'hip', 'HIP_VISIBLE_DEVICES': '-1'},
+  env: toolkits + {
+    'YOKE_BACKEND': 'hip',
+    'HIP_VISIBLE_DEVICES': '-1',
+    # The runtime needs its own libstdc++, and a sanitizer would load the system's first.
+    'LD_LIBRARY_PATH': vendor_dir / 'hip/lib',
+  },
   suite: 'hip',
 )
 
