@@ -104,6 +104,7 @@ static bool is_one_past_the_end(int device, const char *pointer)
     return yk_pointer_is_mapped(device, last) && (!yk_map_find(last) || yk_block_is_live_at(last));
 }
 
+/* `index` is the argument's, or -1 for the device grid. */
 __attribute__((cold)) static yoke_status check_unmapped(const yk_function *function,
                                                         const char *pointer, int index)
 {
@@ -131,12 +132,23 @@ __attribute__((cold)) static yoke_status check_unmapped(const yk_function *funct
         function->name, subject, (const void *)pointer, place.device, device, place.device);
 }
 
-__attribute__((noinline)) yoke_status yk_check_pointer(const yk_function *function,
-                                                       const void *pointer, int index)
+static inline yoke_status check_pointer(const yk_function *function, const void *pointer, int index)
 {
     if (YK_LIKELY(!pointer || yk_pointer_is_mapped(function->device, pointer)))
         return YOKE_OK;
     return check_unmapped(function, pointer, index);
+}
+
+yoke_status yk_check_device_grid(const yk_function *function, const void *grid)
+{
+    return check_pointer(function, grid, -1);
+}
+
+__attribute__((noinline)) static yoke_status apply_rules(const yk_function *function,
+                                                         const yoke_arg *args, size_t count)
+{
+    yk_launch_limits limits = limits_of(function);
+    return yk_rules_check_arguments(&limits, function->loaded.parameters, args, count);
 }
 
 yoke_status yk_check_arguments(const yk_shape *shape, const yoke_arg *args, size_t count,
@@ -144,22 +156,32 @@ yoke_status yk_check_arguments(const yk_shape *shape, const yoke_arg *args, size
 {
     const yk_function *function = shape->function;
     const yoke_parameter *parameters = function->loaded.parameters;
-    yk_launch_limits limits = limits_of(function);
-    YK_TRY(yk_rules_check_arguments(&limits, parameters, args, count));
+    bool known = function->loaded.properties.parameters_known;
+    /* Arguments that are exactly the parameters break no rule; at the first doubt the rules speak.
+     */
+    bool exact = known && count == function->loaded.properties.parameter_count &&
+                 count <= YOKE_MAX_ARGUMENTS && (args || !count);
+    if (YK_UNLIKELY(!exact))
+        YK_TRY(apply_rules(function, args, count));
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        yoke_arg arg = args[i];
-        call->arguments[i] = (void *)arg.value;
-        bytes += call->sizes[i] = arg.size;
-        if (YK_UNLIKELY(!arg.kind) && limits.kernel->parameters_known)
-            arg.kind = parameters[i].kind;
-        if (arg.kind == YOKE_KIND_POINTER && arg.size == sizeof(void *)) {
+        uint32_t kind = args[i].kind, size = args[i].size;
+        if (YK_UNLIKELY(!exact || !yk_argument_is_exact(&args[i], &parameters[i]))) {
+            if (exact)
+                YK_TRY(apply_rules(function, args, count));
+            exact = false;
+            kind = kind || !known ? kind : parameters[i].kind;
+        }
+        call->arguments[i] = (void *)args[i].value;
+        bytes += call->sizes[i] = size;
+        if (kind == YOKE_KIND_POINTER && size == sizeof(void *)) {
             const void *pointer;
-            memcpy(&pointer, arg.value, sizeof pointer);
-            if (YK_UNLIKELY(!yk_pointer_is_own(function->device, pointer)))
-                YK_TRY(yk_check_pointer(function, pointer, (int)i));
+            memcpy(&pointer, args[i].value, sizeof pointer);
+            YK_TRY(check_pointer(function, pointer, (int)i));
         }
     }
+    if (YK_UNLIKELY(bytes > function->loaded.properties.argument_bytes) && exact)
+        YK_TRY(apply_rules(function, args, count));
     call->function = function;
     call->argument_bytes = bytes;
     call->arguments[count] = (void *)&yk_hidden_argument;

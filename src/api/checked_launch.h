@@ -35,7 +35,7 @@ yoke_status yk_check_shape(yoke_kernel *kernel, int device, const yoke_launch_co
 yoke_status yk_check_arguments(const yk_shape *shape, const yoke_arg *args, size_t count,
                                yk_call *call);
 
-/* `index` is the argument's, or -1 for the device grid. */
-yoke_status yk_check_pointer(const yk_function *function, const void *pointer, int index);
+/* Where it leads, as for an argument. */
+yoke_status yk_check_device_grid(const yk_function *function, const void *grid);
 
 #endif

@@ -71,7 +71,7 @@ static yoke_status settle_device_grid(const yk_work *work, yoke_kernel *kernel,
     if ((uintptr_t)config->device_grid % sizeof *grid)
         return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "the device grid %p is not aligned to 4 bytes",
                        (const void *)config->device_grid);
-    YK_TRY(yk_check_pointer(shape->function, config->device_grid, -1));
+    YK_TRY(yk_check_device_grid(shape->function, config->device_grid));
     if (yk_map_find(config->device_grid))
         YK_TRY(yk_block_check_range(config->device_grid, sizeof grid, "device grid"));
     if (yk.devices[work->device].features & YOKE_FEATURE_DEVICE_GRID &&

@@ -18,19 +18,12 @@ static inline yoke_place yk_pointer_place(const void *pointer)
     return entry ? yk_place_of_entry(entry) : yk.memory.locate(pointer);
 }
 
-/* Whether it is memory that yoke allocated on that device. */
-static inline bool yk_pointer_is_own(int device, const void *pointer)
-{
-    return yk_map_find(pointer) % YK_MAP_ENTRY_ALIGNMENT == yk_map_entry_of(NULL, device);
-}
-
 /* The device is bound. False for ordinary memory, even where the device can read that. */
 static inline bool yk_pointer_is_mapped(int device, const void *pointer)
 {
-    yk_map_entry entry = yk_map_find(pointer);
-    if (entry && (yk_map_device(entry) == device || yk_map_device(entry) == YOKE_PINNED_MEMORY))
-        return true;
-    return yk.memory.reachable(device, pointer);
+    yk_map_entry tag = yk_map_find(pointer) % YK_MAP_ENTRY_ALIGNMENT;
+    return YK_LIKELY(tag == yk_map_entry_of(NULL, device)) ||
+           tag == yk_map_entry_of(NULL, YOKE_PINNED_MEMORY) || yk.memory.reachable(device, pointer);
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/error.h"
 
@@ -231,10 +230,8 @@ static const char *const kind_names[] = {
     [YOKE_KIND_STRUCT] = "a struct",
 };
 
-/* Everything but an exact match comes here. */
-__attribute__((noinline)) static yoke_status check_argument(const yk_launch_limits *limits,
-                                                            yoke_parameter parameter,
-                                                            const yoke_arg *arg, int index)
+static yoke_status check_argument(const yk_launch_limits *limits, yoke_parameter parameter,
+                                  const yoke_arg *arg, int index)
 {
     uint32_t kind = arg->kind == YOKE_KIND_UNCHECKED_POINTER ? YOKE_KIND_POINTER : arg->kind;
     if (!arg->value || !arg->size || kind > YOKE_KIND_STRUCT ||
@@ -272,16 +269,11 @@ yoke_status yk_rules_check_arguments(const yk_launch_limits *limits,
     if (YK_UNLIKELY(count && !args))
         return YK_FAIL(YOKE_ERROR_INVALID_ARGUMENT, "`args` is NULL, and `count` is %zu", count);
 
-    static const yoke_parameter unknown[YOKE_MAX_ARGUMENTS];
-    if (!kernel->parameters_known)
-        parameters = unknown;
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        yoke_parameter given = {args[i].size, args[i].kind};
-        if (YK_UNLIKELY(memcmp(&given, &parameters[i], sizeof given) != 0 || !args[i].value ||
-                        !given.size))
-            YK_TRY(check_argument(limits, parameters[i], &args[i], (int)i));
-        bytes += given.size;
+        yoke_parameter parameter = kernel->parameters_known ? parameters[i] : (yoke_parameter){0};
+        YK_TRY(check_argument(limits, parameter, &args[i], (int)i));
+        bytes += args[i].size;
     }
     AT_MOST(YOKE_RULE_ARGUMENT_BYTES, DEVICE, bytes, limits->device->max_argument_bytes,
             "the size of all arguments");

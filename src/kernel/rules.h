@@ -2,6 +2,8 @@
 #ifndef YK_KERNEL_RULES_H
 #define YK_KERNEL_RULES_H
 
+#include <string.h>
+
 #include <yoke/launch.h>
 
 static inline uint64_t yk_saturating_product(uint64_t a, uint64_t b)
@@ -62,6 +64,12 @@ yoke_status yk_rules_check_resident(const yk_launch_limits *limits,
 yoke_status yk_rules_check_unloaded(const yoke_device_properties *device,
                                     const yoke_kernel_properties *kernel,
                                     const yoke_launch_config *config);
+
+static inline bool yk_argument_is_exact(const yoke_arg *arg, const yoke_parameter *parameter)
+{
+    yoke_parameter given = {arg->size, arg->kind};
+    return memcmp(&given, parameter, sizeof given) == 0 && arg->value && arg->size;
+}
 
 /* Count, NULL values, sizes, kinds and total bytes; not where pointers lead. */
 yoke_status yk_rules_check_arguments(const yk_launch_limits *limits,
