@@ -9,11 +9,12 @@
 #define SMALL_GRID_BLOCKS "128"
 #define PROLOGUE " YOKE_START_EARLY_ "
 
+/* The wait comes first, or a whole chain could pile up on the device behind one long kernel. */
 static const char definition[] =
     "#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 900\n"
-    "#define" PROLOGUE "if (1ULL * gridDim.x * gridDim.y * gridDim.z <= " SMALL_GRID_BLOCKS ") "
-    "asm volatile(\"griddepcontrol.launch_dependents;\"); "
-    "asm volatile(\"griddepcontrol.wait;\" ::: \"memory\");\n"
+    "#define" PROLOGUE "asm volatile(\"griddepcontrol.wait;\" ::: \"memory\"); "
+    "if (1ULL * gridDim.x * gridDim.y * gridDim.z <= " SMALL_GRID_BLOCKS ") "
+    "asm volatile(\"griddepcontrol.launch_dependents;\");\n"
     "#else\n"
     "#define" PROLOGUE "\n"
     "#endif\n"

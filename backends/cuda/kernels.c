@@ -75,6 +75,16 @@ static yoke_status read_shared_allowance(gpu_function native, uint64_t *bytes,
                           failure);
 }
 
+static uint64_t resident_threads(int device, uint64_t registers)
+{
+    enum { UNIT_REGISTERS = 65536 }; /* on every card that has dependent launch */
+    uint64_t threads =
+        yk_cuda_attribute(device, yk_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    if (registers * threads > UNIT_REGISTERS)
+        threads = UNIT_REGISTERS / registers;
+    return threads * yk_cuda_attribute(device, yk_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+}
+
 static yoke_status describe_function(const module_record *module, gpu_function native,
                                      const char *symbol, yk_signature *sizes,
                                      yoke_backend_function *function, yoke_failure *failure)
@@ -90,7 +100,8 @@ static yoke_status describe_function(const module_record *module, gpu_function n
     uint64_t allowance;
     YK_TRY(read_shared_allowance(native, &allowance, failure));
     function->ready_shared_bytes = allowance;
-    function->starts_early = driver.graph_add_edges && yk_notes_have(module->image, symbol);
+    if (driver.graph_add_edges && yk_notes_have(module->image, symbol))
+        function->early_threads = resident_threads(module->device, properties->registers) / 2;
     properties->parameters_known = driver.function_parameter != NULL;
     return properties->parameters_known ? read_sizes(native, sizes, properties, failure) : YOKE_OK;
 }

@@ -170,9 +170,10 @@ typedef struct yoke_backend_function {
     const yoke_parameter *parameters;
     /* Dynamic shared memory that a launch may have without function_reserve_shared. */
     size_t ready_shared_bytes;
-    /* The kernel waits for its predecessor before it touches memory, so a graph may start it early.
-     */
-    bool starts_early;
+    /* Nonzero for a kernel that waits for its predecessor before it touches memory, and so may be
+     * started early: the most threads that can wait like that and leave other streams half the
+     * device. */
+    uint64_t early_threads;
 } yoke_backend_function;
 
 typedef struct yoke_backend_attributes {
@@ -287,7 +288,8 @@ typedef enum yoke_node_kind { YOKE_NODE_LAUNCH, YOKE_NODE_COPY, YOKE_NODE_FILL }
 
 typedef struct yoke_backend_node {
     yoke_node_kind kind;
-    /* Starts early: this node and its only dependency are launches whose functions allow that. */
+    /* Only where this node and its one dependency are launches of functions with `early_threads`.
+     */
     bool starts_early;
     const uint32_t *dependencies; /* distinct indices of earlier nodes */
     size_t dependency_count;

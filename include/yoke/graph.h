@@ -35,8 +35,9 @@ YOKE_API yoke_status yoke_graph_launch(yoke_graph *graph, yoke_stream *stream);
 YOKE_API yoke_status yoke_graph_launch_count(const yoke_graph *graph, size_t *count);
 
 /* Replaces one launch for the runs to come, with the checks of yoke_launch; the config's stream is
- * ignored. New arguments or a new grid cost less than a launch. INVALID_ARGUMENT for an empty grid,
- * a ready event or a device grid. */
+ * ignored. New arguments or a new grid cost less than a launch; a change that the driver cannot
+ * patch in makes the next run as slow as the end of a recording. INVALID_ARGUMENT for an empty
+ * grid, a ready event or a device grid. */
 YOKE_API yoke_status yoke_graph_update_sized(yoke_graph *graph, size_t launch, yoke_kernel *kernel,
                                              const yoke_launch_config *config, size_t config_size,
                                              const yoke_arg *args, size_t count);

@@ -84,7 +84,8 @@ yoke_status yoke_graph_update_sized(yoke_graph *graph, size_t launch, yoke_kerne
     yk_references_collect_if_due();
     __attribute__((cleanup(yk_node_clear))) yk_node node = {0};
     YK_TRY(make_node(graph->device, kernel, config, args, count, &node));
-    return yk_graph_replace(graph, launch, &node);
+    yk_graph_replace(graph, launch, &node);
+    return YOKE_OK;
 }
 
 void yoke_graph_destroy(yoke_graph *graph)

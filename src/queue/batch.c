@@ -74,7 +74,7 @@ static void launch_directly(yoke_stream *stream, const yk_command *command, bool
     void *arguments[YOKE_MAX_ARGUMENTS + 1];
     yoke_failure failure;
     yk_command_unpack(command, &launch, arguments);
-    if (may_start_early && command->function->loaded.starts_early &&
+    if (may_start_early && command->starts_early &&
         yk.devices[yk_stream_device(stream)].features & YOKE_FEATURE_DEPENDENT_LAUNCH)
         launch.attributes = &dependent;
     yoke_status status = yk.launch.launch(stream->timeline.stream, &launch, &failure);

@@ -68,11 +68,12 @@ static bool create_graph(yk_chain *made, const yk_run *wanted)
         yk_command_unpack(wanted->commands[i], &draft->launches[i], arguments);
         arguments += wanted->commands[i]->argument_count + 1;
         draft->previous[i] = i - 1;
-        draft->nodes[i] = (yoke_backend_node){.kind = YOKE_NODE_LAUNCH,
-                                              .starts_early = i && wanted->starts_early,
-                                              .dependencies = &draft->previous[i],
-                                              .dependency_count = i > 0,
-                                              .as.launch = &draft->launches[i]};
+        draft->nodes[i] =
+            (yoke_backend_node){.kind = YOKE_NODE_LAUNCH,
+                                .starts_early = wanted->early.bits[i / 64] >> i % 64 & 1,
+                                .dependencies = &draft->previous[i],
+                                .dependency_count = i > 0,
+                                .as.launch = &draft->launches[i]};
     }
     yoke_failure failure;
     yoke_status status =
@@ -88,7 +89,7 @@ yk_chain *yk_chain_create(int device, const yk_run *run)
         return NULL;
     made->device = device;
     made->length = run->length;
-    made->starts_early = run->starts_early;
+    made->early = run->early;
     made->is_shared = run->is_shared;
     made->given = run->is_shared ? NULL : calloc(made->length, sizeof *made->given);
     if (!create_graph(made, run)) {

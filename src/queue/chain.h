@@ -7,11 +7,16 @@
 
 enum { YK_LONGEST_CHAIN = 128 };
 
+/* A bit for each node: here, those that start early. */
+typedef struct yk_node_set {
+    uint64_t bits[YK_LONGEST_CHAIN / 64];
+} yk_node_set;
+
 /* Some commands, and what a chain must be to carry them. */
 typedef struct yk_run {
     const yk_command *const *commands;
     size_t length;
-    bool starts_early;
+    yk_node_set early;
     bool is_shared; /* by all sequences of its length */
 } yk_run;
 
@@ -20,7 +25,8 @@ typedef struct yk_chain {
     int device;
     void *graph;
     size_t length;
-    bool starts_early, is_shared;
+    yk_node_set early;
+    bool is_shared;
     /* What each node was last given. NULL in a shared chain, where hardly any is given it again. */
     struct yk_remembered *given;
     /* Each node keeps its function loaded, since the driver may look at it when it is replaced. */

@@ -1,6 +1,7 @@
 #include "queue/chain_cache.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SHORTEST_OWN = 3,
@@ -129,18 +130,31 @@ static uint64_t sequence_key(const yk_run *run)
     return key;
 }
 
+/* A shared chain must suit whatever comes next, so its nodes start early all or not at all. */
+static yk_node_set early_nodes(const yk_run *run)
+{
+    yk_node_set early = {0};
+    for (size_t i = 1; i < run->length; i++) {
+        if (run->commands[i - 1]->function->loaded.early_threads && run->commands[i]->starts_early)
+            early.bits[i / 64] |= 1ULL << i % 64;
+        else if (run->is_shared)
+            return (yk_node_set){0};
+    }
+    return early;
+}
+
 static yk_chain *find_or_build(yk_chain_cache *cache, yk_run run, size_t position)
 {
-    run.starts_early = true;
-    for (size_t i = 0; i < run.length; i++)
-        run.starts_early &= run.commands[i]->function->loaded.starts_early;
-    uint64_t key = run.is_shared ? mix(position, run.starts_early) : sequence_key(&run);
+    run.early = early_nodes(&run);
+    uint64_t key = run.is_shared ? mix(0, position) : sequence_key(&run);
+    for (size_t i = 0; i < YK_COUNT(run.early.bits); i++)
+        key = mix(key, run.early.bits[i] ^ run.early.bits[i] >> 31);
     key = mix(key, run.length) | 1;
 
     for (size_t slot = 0; slot < cache->slots_used; slot++) {
         yk_chain *chain = cache->chains[slot];
         if (cache->keys[slot] == key && chain->length == run.length &&
-            chain->starts_early == run.starts_early) {
+            memcmp(&chain->early, &run.early, sizeof run.early) == 0) {
             cache->last_used[slot] = cache->submissions;
             return chain;
         }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "device/accelerator.h"
+
 const uint64_t yk_hidden_argument = 0;
 
 static size_t words_for(size_t bytes)
@@ -12,6 +14,26 @@ static size_t words_for(size_t bytes)
 static uint64_t *values_of(const yk_command *command)
 {
     return (uint64_t *)(command + 1) + words_for(command->argument_count * sizeof(uint32_t));
+}
+
+/* Blocks that start early sit on the device, so they must be few enough to leave other streams
+ * room. */
+static bool may_start_early(const yk_command *command)
+{
+    enum { LEAST_BLOCK_SHARE = 64 }; /* a compute unit takes only so many blocks, however small */
+    const yk_function *function = command->function;
+    const yoke_device_properties *device = &yk.devices[function->device];
+    if (!function->loaded.early_threads)
+        return false;
+    /* What a block takes of a compute unit, counted in threads. */
+    double share = (double)command->block[0] * command->block[1] * command->block[2];
+    uint64_t shared = command->shared_bytes + function->loaded.properties.shared_bytes;
+    double by_shared =
+        shared ? (double)(shared * device->max_unit_threads) / (double)device->max_shared_bytes : 0;
+    share = share > by_shared ? share : by_shared;
+    share = share > LEAST_BLOCK_SHARE ? share : LEAST_BLOCK_SHARE;
+    return share * command->grid[0] * command->grid[1] * command->grid[2] <=
+           (double)function->loaded.early_threads;
 }
 
 void yk_command_pack(yk_command *command, const yk_call *call)
@@ -41,7 +63,8 @@ void yk_command_pack(yk_command *command, const yk_call *call)
             value += words_for(size);
         }
     }
-    command->bytes = (size_t)((char *)value - (char *)command);
+    command->starts_early = may_start_early(command);
+    command->bytes = (uint32_t)((char *)value - (char *)command);
 }
 
 void yk_command_unpack(const yk_command *command, yoke_backend_launch *launch, void **arguments)

@@ -7,7 +7,8 @@
 
 typedef struct yk_command {
     const yk_function *function;
-    size_t bytes; /* with the sizes and the values after them, each padded to 8 bytes */
+    uint32_t starts_early; /* it may start while its predecessor runs */
+    uint32_t bytes;        /* with the sizes and the values after them, each padded to 8 bytes */
     uint32_t grid[3], block[3];
     uint32_t shared_bytes;
     uint32_t argument_count;

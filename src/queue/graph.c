@@ -101,10 +101,15 @@ static void unpack(const yk_node *node, yoke_backend_launch *launch, void **argu
     launch->attributes = node->has_attributes ? &node->attributes : NULL;
 }
 
-static bool may_start_early(const yk_node *node)
+static bool may_release_early(const yk_node *node)
 {
     return node->kind == YOKE_NODE_LAUNCH && !node->has_attributes &&
-           node->command->function->loaded.starts_early;
+           node->command->function->loaded.early_threads;
+}
+
+static bool may_start_early(const yk_node *node)
+{
+    return may_release_early(node) && node->command->starts_early && !node->keeps_its_turn;
 }
 
 static void hold_module(yk_native_graph *native, size_t index, const yk_node *node)
@@ -125,7 +130,7 @@ static void describe_nodes(const yoke_graph *graph, yoke_backend_node *described
         described[i] = (yoke_backend_node){
             .kind = node->kind,
             .starts_early = node->after.count == 1 && may_start_early(node) &&
-                            may_start_early(&graph->nodes.items[*after]),
+                            may_release_early(&graph->nodes.items[*after]),
             .dependencies = after,
             .dependency_count = node->after.count,
         };
@@ -226,6 +231,9 @@ static yoke_status follow_last_run(yoke_graph *graph, const yk_work *work)
 
 static yoke_status run(yoke_graph *graph, const yk_work *work)
 {
+    if (graph->is_outdated)
+        YK_TRY(yk_graph_finish(graph));
+    graph->is_outdated = false;
     YK_TRY(follow_last_run(graph, work));
     /* Later runs follow this one, so they need not wait again. */
     for (size_t i = 0; i < graph->waits.count; i++)
@@ -269,6 +277,7 @@ static bool patch(const yoke_graph *graph, uint32_t index, const yk_node *earlie
     yoke_failure failure;
     unpack(node, &launch, arguments);
     if (!same_attributes(node, earlier) || may_start_early(node) < may_start_early(earlier) ||
+        may_release_early(node) < may_release_early(earlier) ||
         yk.graph.patch(graph->native->handle, index, &launch, &failure) != YOKE_OK)
         return false;
     hold_module(graph->native, index, node);
@@ -282,16 +291,16 @@ static void swap(yk_node *one, yk_node *other)
     *other = saved;
 }
 
-yoke_status yk_graph_replace(yoke_graph *graph, size_t launch, yk_node *node)
+void yk_graph_replace(yoke_graph *graph, size_t launch, yk_node *node)
 {
     uint32_t index = graph->launches.items[launch];
     yk_node *place = &graph->nodes.items[index];
-    yoke_status status = YOKE_OK;
     pthread_mutex_lock(&graph->lock);
     node->after = place->after;
+    node->keeps_its_turn = !may_start_early(place);
     swap(place, node);
-    if (graph->native && !patch(graph, index, node) && (status = yk_graph_finish(graph)) != YOKE_OK)
-        swap(place, node);
+    /* However many launches cannot be patched, the next run builds the graph anew only once. */
+    if (graph->native && !graph->is_outdated && !patch(graph, index, node))
+        graph->is_outdated = true;
     pthread_mutex_unlock(&graph->lock);
-    return status;
 }

@@ -21,7 +21,9 @@ typedef struct yk_node {
     yk_span after;
     uint32_t branch; /* which of the recording's streams it was given to */
     bool has_attributes;
-    yk_reference *kept; /* owned; NULL for nothing */
+    bool keeps_its_turn; /* never starts early, so that a grid which comes and goes needs only
+                            patches */
+    yk_reference *kept;  /* owned; NULL for nothing */
     union {
         struct {
             yk_command *command; /* owned */
@@ -45,6 +47,7 @@ struct yoke_graph {
 
     pthread_mutex_t lock;
     struct yk_native_graph *native; /* NULL: the core replays it */
+    bool is_outdated;               /* `native` lacks an update */
     yk_timeline *last_run;
 };
 
@@ -61,6 +64,6 @@ yoke_status yk_graph_finish(yoke_graph *graph);
 yoke_status yk_graph_run(yoke_graph *graph, const yk_work *work);
 
 /* Swaps `node` with the graph's launch of that number. The device is bound. */
-yoke_status yk_graph_replace(yoke_graph *graph, size_t launch, yk_node *node);
+void yk_graph_replace(yoke_graph *graph, size_t launch, yk_node *node);
 
 #endif
