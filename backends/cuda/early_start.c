@@ -6,7 +6,9 @@
 #include "backends/cuda_like/notes.h"
 #include "base/error.h"
 
-#define SMALL_GRID_BLOCKS "128"
+#define TEXT_OF(number) #number
+#define VALUE_OF(macro) TEXT_OF(macro)
+#define SMALL_GRID_BLOCKS VALUE_OF(YK_RELEASING_BLOCKS)
 #define PROLOGUE " YOKE_START_EARLY_ "
 
 /* The wait comes first, or a whole chain could pile up on the device behind one long kernel. */

@@ -8,6 +8,9 @@
 
 #include "base/environment.h"
 
+/* Releasing its successor early slows a larger grid. */
+#define YK_RELEASING_BLOCKS 128
+
 /* False for source that orders its launches itself. */
 bool yk_early_start_suits(const yoke_backend_source *source);
 

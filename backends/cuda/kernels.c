@@ -1,4 +1,5 @@
 /* Modules, functions and launches. */
+#include "backends/cuda/early_start.h"
 #include "backends/cuda/image.h"
 #include "backends/cuda/parameters.h"
 
@@ -100,6 +101,7 @@ static yoke_status describe_function(const module_record *module, gpu_function n
     uint64_t allowance;
     YK_TRY(read_shared_allowance(native, &allowance, failure));
     function->ready_shared_bytes = allowance;
+    function->releasing_blocks = YK_RELEASING_BLOCKS;
     if (driver.graph_add_edges && yk_notes_have(module->image, symbol))
         function->early_threads = resident_threads(module->device, properties->registers) / 2;
     properties->parameters_known = driver.function_parameter != NULL;

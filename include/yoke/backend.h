@@ -174,6 +174,8 @@ typedef struct yoke_backend_function {
      * started early: the most threads that can wait like that and leave other streams half the
      * device. */
     uint64_t early_threads;
+    /* The largest grid that lets its successor start before it ends. */
+    uint64_t releasing_blocks;
 } yoke_backend_function;
 
 typedef struct yoke_backend_attributes {

@@ -67,14 +67,14 @@ static void defer(yoke_stream *stream, const char *kernel, yoke_status status,
 
 /* A kernel that waits for its predecessor by itself is cheaper to launch as a dependent one. That
  * predecessor must be ours: a foreign one might itself have started early, and never waited. */
-static void launch_directly(yoke_stream *stream, const yk_command *command, bool may_start_early)
+static void launch_directly(yoke_stream *stream, const yk_command *command, yk_overlap before)
 {
     static const yoke_backend_attributes dependent = {.dependent = true};
     yoke_backend_launch launch;
     void *arguments[YOKE_MAX_ARGUMENTS + 1];
     yoke_failure failure;
     yk_command_unpack(command, &launch, arguments);
-    if (may_start_early && command->starts_early &&
+    if (yk_may_start_early(before, command->overlap) &&
         yk.devices[yk_stream_device(stream)].features & YOKE_FEATURE_DEPENDENT_LAUNCH)
         launch.attributes = &dependent;
     yoke_status status = yk.launch.launch(stream->timeline.stream, &launch, &failure);
@@ -93,8 +93,10 @@ static void submit_bound(yoke_stream *stream)
     if (batches->chains && !captured)
         done = yk_convoy_submit(batches->chains, stream->timeline.stream, held->commands,
                                 held->count, &batches->wants_convoys);
-    for (; done < held->count; done++)
-        launch_directly(stream, held->commands[done], !captured && (done || held->on_idle_stream));
+    yk_overlap before =
+        done ? held->commands[done - 1]->overlap : (yk_overlap){.waits = held->on_idle_stream};
+    for (; done < held->count; before = held->commands[done++]->overlap)
+        launch_directly(stream, held->commands[done], captured ? (yk_overlap){0} : before);
 }
 
 static void submit(yoke_stream *stream)

@@ -135,7 +135,7 @@ static yk_node_set early_nodes(const yk_run *run)
 {
     yk_node_set early = {0};
     for (size_t i = 1; i < run->length; i++) {
-        if (run->commands[i - 1]->function->loaded.early_threads && run->commands[i]->starts_early)
+        if (yk_may_start_early(run->commands[i - 1]->overlap, run->commands[i]->overlap))
             early.bits[i / 64] |= 1ULL << i % 64;
         else if (run->is_shared)
             return (yk_node_set){0};

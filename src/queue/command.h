@@ -5,10 +5,23 @@
 
 #include "kernel/function.h"
 
+/* What decides whether one launch may start while the one before it runs. */
+typedef struct yk_overlap {
+    bool waits;    /* for its predecessor, by itself */
+    bool releases; /* its successor, before it ends */
+    bool crowds;   /* the device, if its blocks sat there waiting */
+    bool unused;
+} yk_overlap;
+
+static inline bool yk_may_start_early(yk_overlap before, yk_overlap after)
+{
+    return before.waits && after.waits && !(before.releases && after.crowds);
+}
+
 typedef struct yk_command {
     const yk_function *function;
-    uint32_t starts_early; /* it may start while its predecessor runs */
-    uint32_t bytes;        /* with the sizes and the values after them, each padded to 8 bytes */
+    yk_overlap overlap;
+    uint32_t bytes; /* with the sizes and the values after them, each padded to 8 bytes */
     uint32_t grid[3], block[3];
     uint32_t shared_bytes;
     uint32_t argument_count;

@@ -23,6 +23,7 @@ yoke_status yk_node_set_launch(yk_node *node, const yk_call *call)
     node->kind = YOKE_NODE_LAUNCH;
     node->command = command;
     node->has_attributes = launch->attributes;
+    node->overlap = launch->attributes ? (yk_overlap){0} : command->overlap;
     if (launch->attributes) {
         node->attributes = *launch->attributes;
         /* Full order is one of the orders that a dependent launch allows. */
@@ -101,17 +102,6 @@ static void unpack(const yk_node *node, yoke_backend_launch *launch, void **argu
     launch->attributes = node->has_attributes ? &node->attributes : NULL;
 }
 
-static bool may_release_early(const yk_node *node)
-{
-    return node->kind == YOKE_NODE_LAUNCH && !node->has_attributes &&
-           node->command->function->loaded.early_threads;
-}
-
-static bool may_start_early(const yk_node *node)
-{
-    return may_release_early(node) && node->command->starts_early && !node->keeps_its_turn;
-}
-
 static void hold_module(yk_native_graph *native, size_t index, const yk_node *node)
 {
     yk_reference *previous = native->modules[index];
@@ -129,8 +119,8 @@ static void describe_nodes(const yoke_graph *graph, yoke_backend_node *described
             node->after.count ? &graph->dependencies.items[node->after.first] : NULL;
         described[i] = (yoke_backend_node){
             .kind = node->kind,
-            .starts_early = node->after.count == 1 && may_start_early(node) &&
-                            may_release_early(&graph->nodes.items[*after]),
+            .starts_early = node->after.count == 1 &&
+                            yk_may_start_early(graph->nodes.items[*after].overlap, node->overlap),
             .dependencies = after,
             .dependency_count = node->after.count,
         };
@@ -276,8 +266,8 @@ static bool patch(const yoke_graph *graph, uint32_t index, const yk_node *earlie
     void *arguments[YOKE_MAX_ARGUMENTS + 1];
     yoke_failure failure;
     unpack(node, &launch, arguments);
-    if (!same_attributes(node, earlier) || may_start_early(node) < may_start_early(earlier) ||
-        may_release_early(node) < may_release_early(earlier) ||
+    if (!same_attributes(node, earlier) ||
+        memcmp(&node->overlap, &earlier->overlap, sizeof node->overlap) != 0 ||
         yk.graph.patch(graph->native->handle, index, &launch, &failure) != YOKE_OK)
         return false;
     hold_module(graph->native, index, node);
@@ -297,7 +287,11 @@ void yk_graph_replace(yoke_graph *graph, size_t launch, yk_node *node)
     yk_node *place = &graph->nodes.items[index];
     pthread_mutex_lock(&graph->lock);
     node->after = place->after;
-    node->keeps_its_turn = !may_start_early(place);
+    /* The node goes on allowing for all it has been, so a grid that comes and goes needs only
+     * patches. */
+    node->overlap.waits &= place->overlap.waits;
+    node->overlap.releases |= place->overlap.releases;
+    node->overlap.crowds |= place->overlap.crowds;
     swap(place, node);
     /* However many launches cannot be patched, the next run builds the graph anew only once. */
     if (graph->native && !graph->is_outdated && !patch(graph, index, node))

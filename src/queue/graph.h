@@ -21,9 +21,8 @@ typedef struct yk_node {
     yk_span after;
     uint32_t branch; /* which of the recording's streams it was given to */
     bool has_attributes;
-    bool keeps_its_turn; /* never starts early, so that a grid which comes and goes needs only
-                            patches */
-    yk_reference *kept;  /* owned; NULL for nothing */
+    yk_overlap overlap; /* zeroed for all but a plain launch */
+    yk_reference *kept; /* owned; NULL for nothing */
     union {
         struct {
             yk_command *command; /* owned */
