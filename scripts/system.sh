@@ -42,18 +42,29 @@ apt_get() {
     "${command[@]}" >/dev/null
 }
 
+can_install() {
+    command -v apt-get && { ((EUID == 0)) || command -v sudo; }
+} >/dev/null
+
 # Installs those of these packages that are lacking, where it can, and names the rest.
 want() {
-    local packages
+    local packages offered
     mapfile -t packages < <(lacking "$@")
     ((${#packages[@]})) || return 0
-    if command -v apt-get >/dev/null; then
-        say "Installing ${packages[*]}"
+    if can_install; then
         # One unreachable source fails the update, and need not fail the installation.
-        apt_get update || true
-        apt_get install --yes --no-install-recommends "${packages[@]}" && return
+        [[ ${apt_updated-} ]] || apt_get update || true
+        apt_updated=yes
+        # One name that this release does not have would stop apt from installing the others.
+        mapfile -t offered < <(apt-cache show --no-all-versions "${packages[@]}" 2>/dev/null |
+            sed -n 's/^Package: //p')
+        if ((${#offered[@]})); then
+            say "Installing ${offered[*]}"
+            apt_get install --yes --no-install-recommends "${offered[@]}" || true
+            mapfile -t packages < <(lacking "$@")
+        fi
     fi
-    say "Please install what Debian calls: ${packages[*]}"
+    ((${#packages[@]} == 0)) || say "Please install what Debian 12 calls: ${packages[*]}"
 }
 
 # The same, for packages without which there is no going on.
