@@ -92,6 +92,8 @@ def main(folder: str, absent_parts: str) -> int:
     if skips and os.environ.get("CI") == "true":
         print("With CI=true, each skip is a failure.")
         failed += len(skips)
+    if any(run.skipped and run.name.endswith("simulated drivers") for run in runs):
+        print("cuda, hip and level_zero did not run on simulated drivers, which need micromamba.")
     if not passed and not failed:
         print("No test ran.")
     print(f"{passed} passed, {failed} failed")
