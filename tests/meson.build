@@ -29,6 +29,7 @@ common_env = {'YOKE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}
 platforms = []
 
 foreach folder : [
+  'support',
   'drivers',
   'forwarder',
   'abi/cuda_like',

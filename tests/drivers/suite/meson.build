@@ -1,25 +1,7 @@
-wrapped_allocators = []
-foreach name : [
-  'malloc',
-  'calloc',
-  'realloc',
-  'reallocarray',
-  'aligned_alloc',
-  'strdup',
-  'strndup',
-  'open_memstream',
-  'asprintf',
-  'vasprintf',
-  'mmap64',
-  'pthread_create',
-]
-  wrapped_allocators += '-Wl,--wrap=' + name
-endforeach
-
 suite_dependencies = [sim_dep, cmocka, libm, yoke_dependencies]
 suite_common = static_library(
   'driver-suite',
-  files('devices.c', 'failing_allocator.c', 'fixture.c', 'main.c', 'process.c', 'sweep.c'),
+  files('devices.c', 'fixture.c', 'main.c', 'process.c', 'sweep.c'),
   embed_text.process('drivers.kernel'),
   c_args: '-DSHARED_YOKE="@0@"'.format(libyoke.full_path()),
   include_directories: public_includes,
@@ -38,8 +20,7 @@ foreach face : faces
     link_whole: suite_common,
     c_args: face.get('c_args', []),
     include_directories: [public_includes, include_directories('..' / backend)],
-    dependencies: suite_dependencies,
-    link_args: wrapped_allocators,
+    dependencies: suite_dependencies + heap_dep,
   )
   env = sim_env + face['env'] + {'YOKE_BACKEND': backend}
   runs = {'faults': ['devices', 'process'], 'failures': ['failures']}

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
-#include "drivers/suite/failing_allocator.h"
 #include "drivers/suite/fixture.h"
+#include "support/heap.h"
 
 /* Calls whose failure nobody can mend: they let go of something, keep the thread's own state, or
  * describe another failure. */
@@ -151,14 +151,14 @@ static struct trial {
 static void arm(void)
 {
     if (trial.victim == HOST_MEMORY)
-        allocator_fail(trial.nth);
+        heap_fail(trial.nth);
     else
         sim_fail(gpu(), CALLS_THAT_MAY_FAIL, trial.nth, trial.victim == DRIVER_MEMORY);
 }
 
 static const char *disarm(void)
 {
-    return trial.victim == HOST_MEMORY ? allocator_fail_end() : sim_fail_end(gpu());
+    return trial.victim == HOST_MEMORY ? heap_fail_end() : sim_fail_end(gpu());
 }
 
 static void run_undisturbed(void)

@@ -141,7 +141,7 @@ static long run_with_one_failure(const trial *given)
     stepped_set_context(HOME);
     long before = given->on_the_heap ? heap_allocations() : stepped_calls(ANY_SLOT);
     if (given->on_the_heap)
-        heap_fail_after(given->passes);
+        heap_fail((uint64_t)(given->passes + 1));
     else
         stepped_fail(ANY_SLOT, given->passes, given->passes >= 0, YOKE_ERROR_DRIVER);
 
@@ -155,7 +155,7 @@ static long run_with_one_failure(const trial *given)
     for (int device = 0; device < STEPPED_DEVICES; device++)
         yoke_memory_trim(device);
     long chances = (given->on_the_heap ? heap_allocations() : stepped_calls(ANY_SLOT)) - before;
-    heap_fail_after(-1);
+    heap_fail_end();
     stepped_fail(ANY_SLOT, 0, 0, YOKE_OK);
     assert_int_equal(stepped_context(), HOME);
     assert_int_equal(current_device(), 3);

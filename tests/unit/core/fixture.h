@@ -3,9 +3,9 @@
 #define TESTS_UNIT_CORE_FIXTURE_H
 
 #include "conformance/suite.h"
+#include "support/heap.h"
 #include "support/shortcuts.h"
 #include "support/threads.h"
-#include "unit/core/heap.h"
 #include "unit/core/stepped/stepped.h"
 
 #define UNIT_GROUP(name, ...) SUITE_GROUP(name, NULL, NULL, __VA_ARGS__)

@@ -18,7 +18,6 @@ unit_core_sources = files(
   'stepped/memory.c',
   'stepped/queues.c',
   'fixture.c',
-  'heap.c',
   'main.c',
   'selection.c',
   'contexts.c',
@@ -35,20 +34,6 @@ unit_core_sources = files(
   'bounds.c',
 )
 
-wrapped_functions = []
-foreach function : [
-  'malloc',
-  'calloc',
-  'realloc',
-  'reallocarray',
-  'aligned_alloc',
-  'strdup',
-  'strndup',
-  'free',
-]
-  wrapped_functions += '-Wl,--wrap=' + function
-endforeach
-
 unit_core = executable(
   'unit-core',
   unit_core_sources,
@@ -56,8 +41,7 @@ unit_core = executable(
     '-DPLUGIN="@0@"'.format(stepped_plugin.full_path()),
     '-DSHARED_YOKE="@0@"'.format(libyoke.get_shared_lib().full_path()),
   ],
-  link_args: wrapped_functions,
-  dependencies: internal_test_dep,
+  dependencies: [internal_test_dep, heap_dep],
   export_dynamic: true,
 )
 test(

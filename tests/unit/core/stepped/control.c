@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "unit/core/heap.h"
+#include "support/heap.h"
 #include "unit/core/stepped/parts.h"
 
 enum { NO_SLOT = -1 };

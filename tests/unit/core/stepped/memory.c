@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "support/heap.h"
 #include "unit/core/stepped/parts.h"
 
 typedef struct memory {
@@ -34,8 +35,8 @@ static void *map(int device, yoke_space space, size_t bytes)
 {
     if (bytes > STEPPED_MEMORY_BYTES - (space == YOKE_SPACE_PINNED ? 0 : used_bytes[device]))
         return NULL;
-    char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *start = __real_mmap64(NULL, bytes, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     PROMISED(start != MAP_FAILED);
     memory *made = stepped_new(KIND_MEMORY, device, sizeof *made);
     *made = (memory){made->base, allocations, start, bytes, space};
