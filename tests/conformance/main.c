@@ -65,7 +65,7 @@ static int run_group(const suite_group *group, const char *pattern, struct CMUni
     size_t count = 0;
     next_to_run = *end;
     for (const struct CMUnitTest *test = group->tests; test < group->tests + group->count; test++) {
-        if (fnmatch(pattern, test->name, 0) != 0)
+        if (fnmatch(pattern, test->name, FNM_EXTMATCH) != 0)
             continue;
         *(*end)++ = (result){.group = group, .test = test, .outcome = FAILED};
         chosen[count++] =
@@ -129,7 +129,7 @@ static int run_groups(const char *group_pattern, const char *test_pattern, resul
     result *end = results;
     bool failed = false;
     for (const suite_group *group = groups; group; group = group->next)
-        if (fnmatch(group_pattern, group->name, 0) == 0)
+        if (fnmatch(group_pattern, group->name, FNM_EXTMATCH) == 0)
             failed |= run_group(group, test_pattern, chosen, &end) != 0;
     if (end == results)
         return usage();
@@ -148,6 +148,7 @@ int main(int argc, char **argv)
         report_platform();
         return 1;
     }
+    suite_find_options();
     result *results = calloc(test_count, sizeof *results);
     struct CMUnitTest *chosen = calloc(test_count, sizeof *chosen);
     int status = 1;

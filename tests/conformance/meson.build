@@ -1,4 +1,4 @@
-conformance_sources = files('main.c')
+conformance_sources = files('main.c', 'options.c')
 foreach folder : ['core', 'dialect', 'modules', 'planning', 'graphs']
   subdir(folder)
 endforeach

@@ -35,4 +35,19 @@ void suite_note_skip(const char *reason);
         }                                                                                          \
     } while (0)
 
+/* What a backend may leave out. Those built in are held to have it all. */
+typedef enum suite_option {
+    FILLS,
+    HOST_CALLBACKS,
+    TIMING_EVENTS,
+    NATIVE_EVENTS,
+    OPTION_COUNT
+} suite_option;
+
+bool suite_backend_is_built_in(void);
+void suite_find_options(void);
+bool suite_offers(suite_option option);
+
+#define needs(option) skip_unless(suite_offers(option), "the backend has no " #option)
+
 #endif

@@ -47,8 +47,9 @@ else
   warning('skipped: the MPI example: it needs MPI, and the examples enabled')
 endif
 
-# The script builds this itself. As a target it is in the compilation database, for clang-tidy.
+# The script builds these itself. As targets they are in the compilation database, for clang-tidy.
 executable('privileged', 'privileged.c', dependencies: [yoke_dep, dl], build_by_default: false)
+static_library('bare-backend', 'bare_backend.c', dependencies: yoke_dep, build_by_default: false)
 test(
   'a backend built outside the tree registers, loads and runs the suite',
   find_program('outside-backend'),

@@ -8,6 +8,13 @@
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
 
+static inline bool backend_is(const char *name)
+{
+    const char *chosen;
+    assert_ok(yoke_accelerator(&chosen));
+    return strcmp(chosen, name) == 0;
+}
+
 static inline int device_count(void)
 {
     int count;

@@ -1,14 +1,13 @@
-/* Bad input gets a status and a message, and leaves the caller's device and stream as they were. */
+#include "conformance/core/bad_input.h"
+
 #include <limits.h>
 
 #include <yoke/backend.h>
 
-#include "conformance/core/fixture.h"
-
 static yoke_stream *guarded;
 static yoke_guard guard;
 
-static int enter(void **state)
+int bad_input_enter(void **state)
 {
     core_set_up(state);
     guarded = new_stream(last_device());
@@ -16,35 +15,29 @@ static int enter(void **state)
     return 0;
 }
 
-static int leave(void **state)
+int bad_input_leave(void **state)
 {
     yoke_guard_leave(&guard);
     yoke_stream_destroy(guarded);
     return core_tear_down(state);
 }
 
-/* So that a call which sets no message of its own cannot pass with an earlier one. */
-static void set_another_error(void)
+void set_another_error(void)
 {
     assert_int_equal(yoke_launch(core.add, &(yoke_launch_config){0}, YOKE_NO_ARGS),
                      YOKE_ERROR_LAUNCH_REFUSED);
 }
 
-static void check_unharmed(void)
+void check_unharmed(void)
 {
     assert_true(yoke_last_error()->message[0]);
     assert_int_equal(current_device(), last_device());
     assert_ptr_equal(current_stream(YOKE_CURRENT_DEVICE), guarded);
 }
 
-#define REJECTS(status, ...)                                                                       \
-    (set_another_error(), assert_fails(status, "", __VA_ARGS__), check_unharmed())
-#define INVALID(...) REJECTS(YOKE_ERROR_INVALID_ARGUMENT, __VA_ARGS__)
-#define NO_DEVICE(...) REJECTS(YOKE_ERROR_INVALID_DEVICE, __VA_ARGS__)
-
 TEST(a_null_output_is_refused)
 {
-    yoke_event *event = new_event(YOKE_EVENT_TIMING);
+    yoke_event *event = new_event(0);
     yoke_launch_config config = over_words(1, NULL);
     void *block = new_block(1, NULL);
     assert_ok(yoke_event_record(event, NULL));
@@ -79,6 +72,12 @@ TEST(a_null_output_is_refused)
     INVALID(yoke_module_compile("", NULL, NULL));
     INVALID(yoke_module_load("image", 5, NULL));
     INVALID(yoke_module_kernel(core.module, "add", NULL));
+    INVALID(yoke_module_variable(core.module, "name", 0, NULL, NULL));
+    INVALID(yoke_kernel_wrap(0, block, NULL, &(yoke_kernel *){NULL}));
+    INVALID(yoke_kernel_wrap(0, block, &(yoke_module *){NULL}, NULL));
+    INVALID(yoke_kernel_wrap_symbol(block, NULL, NULL, &(yoke_kernel *){NULL}));
+    INVALID(yoke_kernel_wrap_symbol(block, NULL, &(yoke_module *){NULL}, NULL));
+    INVALID(yoke_rank_device(NULL));
     INVALID(yoke_kernel_describe(core.add, 0, NULL));
     INVALID(yoke_kernel_parameter(core.add, 0, 0, NULL));
     assert_ok(yoke_free(block));
@@ -127,6 +126,7 @@ TEST(a_null_input_is_refused)
     INVALID(yoke_module_kernel(NULL, "add", &kernel));
     INVALID(yoke_module_kernel(core.module, NULL, &kernel));
     INVALID(yoke_module_variable(NULL, "name", 0, &pointer, &(size_t){0}));
+    INVALID(yoke_module_variable(core.module, NULL, 0, &pointer, NULL));
     INVALID(yoke_kernel_wrap(0, NULL, &module, &kernel));
     INVALID(yoke_kernel_wrap_symbol(NULL, NULL, &module, &kernel));
     INVALID(yoke_kernel_describe(NULL, 0, &(yoke_kernel_properties){0}));
@@ -170,8 +170,66 @@ TEST(destroying_null_is_harmless)
     yoke_module_destroy(NULL);
     yoke_prepared_destroy(NULL);
     yoke_graph_destroy(NULL);
+    yoke_image_set_destroy(NULL);
+    yoke_guard_leave(NULL);
+    yoke_follow_host(NULL);
+    assert_ok(yoke_free_on(NULL, NULL));
     assert_int_equal(yoke_last_error()->status, YOKE_ERROR_LAUNCH_REFUSED);
     check_unharmed();
+}
+
+TEST(an_end_without_its_beginning_is_refused)
+{
+    int word;
+    INVALID(yoke_range_pop());
+    INVALID(yoke_batch_end(NULL));
+    INVALID(yoke_free(&word));
+    INVALID(yoke_free_on(&word, NULL));
+    set_another_error();
+    yoke_status status = yoke_host_unregister(&word);
+    assert_fails(status == YOKE_ERROR_UNSUPPORTED ? status : YOKE_ERROR_INVALID_ARGUMENT, "",
+                 status);
+}
+
+TEST(a_null_stream_is_the_current_one)
+{
+    assert_ok(yoke_stream_exchange(NULL, NULL));
+    assert_ok(yoke_batch_begin(NULL));
+    assert_ok(yoke_batch_flush(NULL));
+    assert_ok(yoke_batch_end(guarded));
+    assert_ok(yoke_stream_synchronize(NULL));
+    check_unharmed();
+}
+
+static unsigned topics_logged;
+
+static void note_topic(unsigned topic, __attribute__((unused)) const char *line)
+{
+    topics_logged |= topic;
+}
+
+TEST(reports_take_any_length_and_any_topics)
+{
+    static char long_text[1 << 20];
+    const char *volatile no_format = NULL;
+    yoke_failure failure;
+    memset(long_text, 'x', sizeof long_text - 1);
+    REJECTS(YOKE_ERROR_DRIVER, yoke_error_set(YOKE_ERROR_DRIVER, no_format, 0));
+    REJECTS(YOKE_ERROR_DRIVER, yoke_error_set(YOKE_ERROR_DRIVER, "%s", long_text));
+    assert_int_equal(yoke_failure_set(NULL, YOKE_ERROR_DRIVER, 0, "lost"), YOKE_ERROR_DRIVER);
+    yoke_failure_set(&failure, YOKE_ERROR_DRIVER, 0, "%s", long_text);
+    assert_int_equal(strlen(failure.message), sizeof failure.message - 1);
+    assert_ok(yoke_range_push(long_text));
+    assert_ok(yoke_range_pop());
+
+    /* There is no asking for the topics in force, to put them back. */
+    skip_unless(!getenv("YOKE_LOG"), "YOKE_LOG is set");
+    yoke_launch_config config = over_words(1, NULL);
+    yoke_log_to(note_topic, ~YOKE_LOG_ALL | YOKE_LOG_LAUNCH);
+    yoke_status status = yoke_launch(core.nothing, &config, YOKE_NO_ARGS);
+    yoke_log_to(NULL, 0);
+    assert_ok(status);
+    assert_int_equal(topics_logged, YOKE_LOG_LAUNCH);
 }
 
 static void check_wrong_device(int device)
@@ -200,6 +258,9 @@ static void check_wrong_device(int device)
     NO_DEVICE(yoke_memory_available(device, &bytes, &bytes));
     NO_DEVICE(yoke_module_preload(core.module, device));
     NO_DEVICE(yoke_module_variable(core.module, "name", device, &pointer, &bytes));
+    NO_DEVICE(yoke_kernel_wrap(device, &bytes, &(yoke_module *){NULL}, &(yoke_kernel *){NULL}));
+    NO_DEVICE(yoke_occupancy_blocks(core.add, device, 1, 0, &(uint64_t){0}));
+    NO_DEVICE(yoke_occupancy_best_block(core.add, device, NULL, &(uint64_t){0}, &(uint64_t){0}));
     NO_DEVICE(yoke_kernel_describe(core.add, device, &(yoke_kernel_properties){0}));
     NO_DEVICE(yoke_kernel_parameter(core.add, device, 0, &(yoke_parameter){0}));
     if (device == YOKE_PINNED_MEMORY)
@@ -230,7 +291,8 @@ TEST(other_numbers_out_of_range_are_refused)
     INVALID(yoke_limit_threads(YOKE_MAX_THREADS + 1));
     INVALID(yoke_event_create(2, &event));
     INVALID(yoke_event_create(UINT_MAX, &event));
-    INVALID(yoke_host_register(&report, SIZE_MAX));
+    if (yoke_host_register(&report, SIZE_MAX) != YOKE_ERROR_UNSUPPORTED)
+        INVALID(yoke_host_register(&report, SIZE_MAX));
     INVALID(yoke_kernel_parameter(core.add, 0, 3, &(yoke_parameter){0}));
     INVALID(yoke_kernel_parameter(core.add, 0, SIZE_MAX, &(yoke_parameter){0}));
     assert_null(yoke_library_path(-1));
@@ -310,10 +372,11 @@ TEST(a_failed_call_clears_its_outputs)
     assert_false(answers[0] || answers[1] || answers[2]);
 }
 
-#define GUARDED_TEST(name) cmocka_unit_test_setup_teardown(name, enter, leave)
-
 CORE_GROUP(bad_input, GUARDED_TEST(a_null_output_is_refused), GUARDED_TEST(a_null_input_is_refused),
            GUARDED_TEST(bad_input_to_a_graph_is_refused), GUARDED_TEST(destroying_null_is_harmless),
+           GUARDED_TEST(an_end_without_its_beginning_is_refused),
+           GUARDED_TEST(a_null_stream_is_the_current_one),
+           GUARDED_TEST(reports_take_any_length_and_any_topics),
            GUARDED_TEST(a_device_out_of_range_is_refused_everywhere),
            GUARDED_TEST(other_numbers_out_of_range_are_refused),
            GUARDED_TEST(an_impossible_size_of_struct_is_refused),

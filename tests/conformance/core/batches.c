@@ -181,13 +181,18 @@ static void call_back(int index, void *context)
 
 static void check_uses(thread_body *runner)
 {
-    thread_body *uses[] = {synchronise_the_stream,   synchronise_the_device,
-                           poll_the_stream,          wait_through_an_event,
-                           copy_the_words,           fill_the_words,
-                           launch_outside_the_batch, call_back};
+    thread_body *uses[] = {synchronise_the_stream,
+                           synchronise_the_device,
+                           poll_the_stream,
+                           wait_through_an_event,
+                           copy_the_words,
+                           launch_outside_the_batch,
+                           suite_offers(FILLS) ? fill_the_words : NULL,
+                           suite_offers(HOST_CALLBACKS) ? call_back : NULL};
     held work = {new_stream(0), new_stream(0), new_event(0), new_pinned_words(), 0, false};
     for (size_t i = 0; i < COUNT(uses); i++)
-        run_threads(1, runner, (void *[]){&work, &uses[i]});
+        if (uses[i])
+            run_threads(1, runner, (void *[]){&work, &uses[i]});
     assert_ok(yoke_free(work.words));
     yoke_event_destroy(work.event);
     yoke_stream_destroy(work.stream);

@@ -138,7 +138,7 @@ static void check_order(size_t bytes)
     unsigned *host = (unsigned *)memset(new_host_bytes(bytes), 0, bytes);
     unsigned *words = new_block(bytes, stream), *pinned = new_pinned_words();
     size_t last = bytes / sizeof *words - WORDS;
-    assert_ok(yoke_fill(words, "", 1, bytes, stream));
+    set_words(words + last, 0, stream);
     for (int i = 0; i < 30; i++)
         assert_ok(add_to(words + last, 100, stream));
     assert_ok(yoke_copy(words, host, bytes, stream));
@@ -164,6 +164,7 @@ TEST(copies_of_ordinary_memory_keep_their_place_in_the_stream)
 
 TEST(fills_repeat_each_width_of_pattern_over_exactly_their_bytes)
 {
+    needs(FILLS);
     enum { ROOM = 70000 };
     const unsigned char pattern[8] = {1, 2, 3, 4, 5, 6, 7, 8};
     size_t repeats[] = {1, 3, 8191};

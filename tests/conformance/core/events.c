@@ -10,7 +10,8 @@ TEST(an_event_never_recorded_is_complete)
     assert_ok(yoke_event_synchronize(event));
     assert_ok(yoke_stream_wait(NULL, event));
     assert_ok(yoke_stream_synchronize(NULL));
-    assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "record", yoke_event_native(event, &native));
+    if (suite_offers(NATIVE_EVENTS))
+        assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "record", yoke_event_native(event, &native));
     yoke_event_destroy(event);
 }
 
@@ -143,6 +144,8 @@ static double host_milliseconds(void)
  * The first record is complete before the pause starts, and the margin is for unlike clocks. */
 TEST(elapsed_time_is_in_milliseconds)
 {
+    needs(TIMING_EVENTS);
+    needs(HOST_CALLBACKS);
     yoke_stream *stream = new_stream(last_device());
     yoke_event *start = new_event(YOKE_EVENT_TIMING), *end = new_event(YOKE_EVENT_TIMING);
     double before = host_milliseconds(), elapsed;
@@ -159,6 +162,7 @@ TEST(elapsed_time_is_in_milliseconds)
 
 TEST(elapsed_time_needs_two_timing_events_recorded_on_one_device)
 {
+    needs(TIMING_EVENTS);
     yoke_event *timed = new_event(YOKE_EVENT_TIMING), *other = new_event(YOKE_EVENT_TIMING);
     yoke_event *plain = recorded_event(NULL);
     double elapsed;
@@ -179,6 +183,7 @@ TEST(elapsed_time_needs_two_timing_events_recorded_on_one_device)
 
 TEST(a_wrapped_event_can_be_waited_for_but_not_recorded)
 {
+    needs(NATIVE_EVENTS);
     yoke_stream *stream = new_stream(0);
     unsigned *words = new_words(1, stream);
     gate_close(stream);

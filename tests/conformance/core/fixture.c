@@ -37,6 +37,15 @@ yoke_module *new_add_module(yoke_kernel **add)
     return module;
 }
 
+void set_words(unsigned *words, unsigned value, yoke_stream *stream)
+{
+    unsigned host[WORDS];
+    for (int i = 0; i < WORDS; i++)
+        host[i] = value;
+    assert_ok(suite_offers(FILLS) ? yoke_fill(words, &value, sizeof value, WORD_BYTES, stream)
+                                  : yoke_copy(words, host, sizeof host, stream));
+}
+
 static void release_kernels(void)
 {
     yoke_module_destroy(core.module);
@@ -98,15 +107,13 @@ static void wait_at_gate(__attribute__((unused)) void *context)
 void gate_close(yoke_stream *stream)
 {
     assert_false(gate.in_use);
+    if (!suite_offers(HOST_CALLBACKS))
+        return;
     sem_init(&gate.opened, 0, 0);
     sem_init(&gate.left, 0, 0);
     gate.holds = true;
-    yoke_status status = yoke_stream_call(stream, wait_at_gate, NULL);
-    gate.in_use = status == YOKE_OK;
-    if (status == YOKE_ERROR_UNSUPPORTED)
-        gate.holds = false;
-    else
-        assert_ok(status);
+    assert_ok(yoke_stream_call(stream, wait_at_gate, NULL));
+    gate.in_use = true;
 }
 
 bool gate_holds(void)

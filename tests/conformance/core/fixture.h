@@ -55,10 +55,13 @@ static inline yoke_status add_to(unsigned *words, unsigned amount, yoke_stream *
     return yoke_launch(core.add, &config, YOKE_ARGS(words, amount, WORDS));
 }
 
+/* By a fill, or else an upload. */
+void set_words(unsigned *words, unsigned value, yoke_stream *stream);
+
 static inline unsigned *new_words(unsigned value, yoke_stream *stream)
 {
     unsigned *words = new_block(WORD_BYTES, stream);
-    assert_ok(yoke_fill(words, &value, sizeof value, WORD_BYTES, stream));
+    set_words(words, value, stream);
     return words;
 }
 

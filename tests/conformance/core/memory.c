@@ -131,7 +131,7 @@ TEST(cached_and_waiting_memory_is_released_before_an_allocation_fails)
     for (size_t round = 0; round < 9; round++) {
         yoke_stream *stream = streams[round % COUNT(streams)];
         unsigned *words = new_block((26 + 2 * round) * MIB, stream);
-        assert_ok(yoke_fill(words, "", 1, WORD_BYTES, stream));
+        set_words(words, 0, stream);
         assert_ok(add_to(words, 1, stream));
         assert_ok(round % 2 ? yoke_free(words) : yoke_free_on(words, stream));
         assert_true(memory_of(0).reserved_bytes <= cap);
@@ -228,6 +228,7 @@ TEST(a_size_that_overflows_when_rounded_is_refused)
 
 TEST(more_than_4_gib_in_one_piece_works_or_is_refused)
 {
+    needs(FILLS);
     unsigned *words, near = 1, far = 2;
     yoke_status status = yoke_alloc(4 * GIB + WORD_BYTES, NULL, (void **)&words);
     skip_unless(status != YOKE_ERROR_OUT_OF_MEMORY, "the device refuses 4 GiB in one piece");

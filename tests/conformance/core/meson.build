@@ -11,7 +11,15 @@ conformance_sources += files(
   'batches.c',
   'lifetimes.c',
   'threads.c',
-  'bad_input.c',
   'programs.c',
 )
 conformance_sources += embed_text.process('core.kernel')
+
+bad_input = files('bad_input.c', 'bad_input_planning.c')
+conformance_sources += bad_input
+test(
+  'every exported function has a case of bad input',
+  find_program('every_export_has_a_case.sh'),
+  args: [files('../../packaging/exports.txt'), bad_input],
+  suite: 'unit',
+)

@@ -77,6 +77,7 @@ static void look_and_overwrite(void *context)
 
 TEST(a_host_callback_runs_between_earlier_and_later_work)
 {
+    needs(HOST_CALLBACKS);
     yoke_stream *stream = new_stream(last_device());
     witness call = {.words = new_pinned_words()};
     assert_ok(add_to(call.words, 5, stream));
@@ -96,6 +97,7 @@ static void count_call(void *calls)
 
 TEST(every_host_callback_runs_once)
 {
+    needs(HOST_CALLBACKS);
     int calls = 0;
     for (int i = 0; i < 300; i++)
         assert_ok(yoke_stream_call(NULL, count_call, &calls));

@@ -30,7 +30,8 @@ static yoke_status make_call(made_elsewhere *it)
                      &(yoke_launch_config){YOKE_DIM(1), YOKE_DIM(BLOCK), .stream = NULL}, NULL, 0));
     CALL(yoke_copy(host, it->words, sizeof host, it->stream));
     CALL(yoke_copy_2d(it->spare, 8, it->words, 8, 4, 4, it->stream));
-    CALL(yoke_fill(it->spare, "", 1, WORD_BYTES, it->stream));
+    if (suite_offers(FILLS))
+        CALL(yoke_fill(it->spare, "", 1, WORD_BYTES, it->stream));
     CALL(yoke_free_on(it->spare, it->stream));
     CALL(yoke_memory_trim(last_device()));
     CALL(yoke_alloc(3 * MIB, it->stream, &pointer));
@@ -44,8 +45,10 @@ static yoke_status make_call(made_elsewhere *it)
     CALL(yoke_event_query(it->event, &done));
     CALL(yoke_stream_wait(NULL, it->event));
     CALL(yoke_event_synchronize(it->event));
-    CALL(yoke_event_elapsed(it->event, it->event, &(double){0}));
-    CALL(yoke_stream_call(it->stream, do_nothing, NULL));
+    if (suite_offers(TIMING_EVENTS))
+        CALL(yoke_event_elapsed(it->event, it->event, &(double){0}));
+    if (suite_offers(HOST_CALLBACKS))
+        CALL(yoke_stream_call(it->stream, do_nothing, NULL));
     CALL(yoke_stream_query(it->stream, &done));
     CALL(yoke_stream_native(NULL, &pointer));
     CALL(yoke_batch_flush(NULL));
@@ -69,7 +72,7 @@ static void call_first(__attribute__((unused)) int index, void *it)
 TEST(any_call_can_be_the_first_of_a_thread)
 {
     made_elsewhere it = {.stream = new_stream(last_device()),
-                         .event = new_event(YOKE_EVENT_TIMING)};
+                         .event = new_event(suite_offers(TIMING_EVENTS) ? YOKE_EVENT_TIMING : 0)};
     yoke_launch_config config = over_words(WORDS, it.stream);
     it.words = new_words(0, it.stream);
     it.spare = new_words(0, it.stream);
@@ -166,6 +169,7 @@ TEST(large_copies_from_several_threads_do_not_mix)
 
 TEST(sixteen_threads_share_streams_on_all_devices)
 {
+    needs(FILLS);
     stress_shared_streams(core.add, 12);
 }
 

@@ -30,6 +30,7 @@ static void run_among_canaries(yoke_graph *graph, const unsigned *result, unsign
 
 TEST(a_graph_keeps_the_memory_and_the_module_that_it_was_given)
 {
+    needs(FILLS);
     uint64_t reserved = reserved_after_a_trim();
     yoke_kernel *add;
     yoke_module *module = new_add_module(&add);
@@ -86,6 +87,7 @@ TEST(a_graph_keeps_what_was_allocated_or_freed_while_it_was_recorded)
 
 TEST(temporaries_of_a_recording_are_private_to_each_use_and_branch)
 {
+    needs(FILLS);
     yoke_stream *streams[] = {current_stream(0), new_stream(0)};
     unsigned *totals[] = {new_words(0, NULL), new_words(0, NULL)}, wanted = 0;
     assert_ok(yoke_graph_begin(NULL));

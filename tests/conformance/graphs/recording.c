@@ -3,6 +3,7 @@
 
 TEST(launches_copies_and_fills_run_only_when_the_graph_does_and_each_time)
 {
+    needs(FILLS);
     yoke_stream *stream = new_stream(last_device());
     unsigned *total = new_words(0, stream), *scratch = new_words(0, stream), wanted = 0;
     unsigned *input = new_pinned_words(), *output = new_pinned_words(), pattern = 8;
@@ -34,6 +35,7 @@ TEST(launches_copies_and_fills_run_only_when_the_graph_does_and_each_time)
 
 TEST(a_recorded_fill_takes_each_width_of_pattern)
 {
+    needs(FILLS);
     const unsigned char pattern[8] = {1, 2, 3, 4, 5, 6, 7, 8};
     unsigned char *bytes = (unsigned char *)new_words(0, NULL), wanted[WORD_BYTES] = {0};
     unsigned char seen[WORD_BYTES];
@@ -172,7 +174,8 @@ TEST(what_cannot_be_recorded_is_refused_and_the_recording_goes_on)
 
     assert_unsupported(yoke_stream_synchronize(NULL));
     assert_unsupported(yoke_stream_query(NULL, &done));
-    assert_unsupported(yoke_stream_call(NULL, free, NULL));
+    if (suite_offers(HOST_CALLBACKS))
+        assert_unsupported(yoke_stream_call(NULL, free, NULL));
     assert_unsupported(yoke_stream_native(NULL, &native));
     assert_unsupported(yoke_copy(words, host, sizeof host, NULL));
     assert_unsupported(yoke_copy(host, words, sizeof host, NULL));

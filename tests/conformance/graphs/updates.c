@@ -4,7 +4,8 @@
 static yoke_graph *record_two_additions(unsigned *words)
 {
     assert_ok(yoke_graph_begin(NULL));
-    assert_ok(yoke_fill((char *)words + 3, "", 1, 1, NULL));
+    if (suite_offers(FILLS))
+        assert_ok(yoke_fill((char *)words + 3, "", 1, 1, NULL));
     assert_ok(add_to(words, 1, NULL));
     assert_ok(add_to(words, 10, NULL));
     return end_recording(NULL);

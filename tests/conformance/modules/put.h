@@ -39,11 +39,4 @@ static inline yoke_image_set *build_for_current_device(const char *source, unsig
     return set;
 }
 
-static inline bool backend_is(const char *name)
-{
-    const char *chosen;
-    assert_ok(yoke_accelerator(&chosen));
-    return strcmp(chosen, name) == 0;
-}
-
 #endif

@@ -9,6 +9,15 @@ static uint64_t resident(const char *kernel, uint64_t threads, size_t shared_byt
     return blocks;
 }
 
+static bool has_occupancy(void)
+{
+    return suite_backend_is_built_in() ||
+           yoke_occupancy_blocks(launching_find("nothing"), 0, 1, 0, &(uint64_t){0}) !=
+               YOKE_ERROR_UNSUPPORTED;
+}
+
+#define needs_occupancy() skip_unless(has_occupancy(), "the backend reports no occupancy")
+
 static size_t most_shared_bytes(void)
 {
     return launching.device.max_shared_bytes - launching_describe("fill_shared").shared_bytes;
@@ -16,6 +25,7 @@ static size_t most_shared_bytes(void)
 
 TEST(larger_blocks_never_make_more_resident)
 {
+    needs_occupancy();
     uint64_t previous = UINT64_MAX;
     for (uint64_t threads = 1; threads <= launching.device.max_block_threads; threads *= 2) {
         uint64_t blocks = resident("nothing", threads, 0);
@@ -27,6 +37,7 @@ TEST(larger_blocks_never_make_more_resident)
 
 TEST(a_block_that_cannot_run_has_no_occupancy)
 {
+    needs_occupancy();
     assert_int_not_equal(resident("bounded", 64, 0), 0);
     assert_int_equal(resident("bounded", 65, 0), 0);
     assert_int_equal(resident("nothing", (UINT64_C(1) << 32) + 1, 0), 0);
@@ -64,6 +75,7 @@ static uint64_t best_block(const char *kernel, uint64_t limit, size_t fixed, siz
 
 TEST(the_best_block_keeps_the_most_threads_resident)
 {
+    needs_occupancy();
     uint64_t threads, grid;
     assert_ok(yoke_occupancy_best_block(launching_find("nothing"), YOKE_CURRENT_DEVICE, NULL,
                                         &threads, &grid));

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "conformance/planning/fixture.h"
+#include "support/shortcuts.h"
 
 typedef struct trial {
     yoke_rule rule;
@@ -209,30 +210,14 @@ TEST(argument_kind)
     only_a_right_launch_counts(1);
 }
 
+/* No test gives the first device access to another. */
 TEST(pointer_device)
 {
-    int count, here;
-    assert_ok(yoke_device_count(&count));
-    assert_ok(yoke_device_get(&here));
-    for (int other = count - 1; other >= 0; other--) {
-        if (other == here)
-            continue;
-        yoke_stream *stream;
-        uint32_t *theirs;
-        bool may_be_peers;
-        assert_ok(yoke_peer_possible(here, other, &may_be_peers));
-        assert_ok(yoke_stream_get(other, &stream));
-        assert_ok(yoke_alloc(sizeof *theirs, stream, (void **)&theirs));
-        yoke_status status = tally(YOKE_ARGS(theirs, 0U));
-        assert_ok(yoke_free(theirs));
-        /* Level Zero needs no enabling, and what an earlier test enabled cannot be undone. */
-        if (may_be_peers && status == YOKE_OK)
-            continue;
-        assert_refused(rule_of(state), other, here, status);
-        only_a_right_launch_counts(0);
-        return;
-    }
-    skip_unless(false, "no other device is out of reach");
+    skip_unless(device_count() > 1, "needs a second device");
+    uint32_t *theirs = new_block(sizeof *theirs, current_stream(1));
+    assert_refused(rule_of(state), 1, 0, tally(YOKE_ARGS(theirs, 0U)));
+    only_a_right_launch_counts(0);
+    assert_ok(yoke_free(theirs));
 }
 
 TEST(pointer_host)
