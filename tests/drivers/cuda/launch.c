@@ -134,13 +134,16 @@ static result apply_attribute(launch *changed, CUlaunchAttributeID id,
         changed->cluster[2] = value->clusterDim.z;
         return SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+        GPU->hints[SIM_CLUSTER_POLICY] = (int)value->clusterSchedulingPolicyPreference;
         return value->clusterSchedulingPolicyPreference >
                        CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING
                    ? INVALID_VALUE
                    : SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+        GPU->hints[SIM_SYNC_DOMAIN] = (int)value->memSyncDomain;
         return value->memSyncDomain > CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE ? INVALID_VALUE : SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+        GPU->hints[SIM_LAUNCH_PRIORITY] = value->priority;
         return SUCCESS;
     default:
         return INVALID_VALUE;

@@ -98,8 +98,8 @@ result stream_submit(stream *to, const work *given)
 CALL(cuStreamCreateWithPriority, hipStreamCreateWithPriority)
 (stream_handle *handle, unsigned flags, int priority)
 {
-    (void)priority;
     ENTER(CONTEXT);
+    GPU->hints[SIM_STREAM_PRIORITY] = priority;
     REFUSE_IF(flags > EITHER(CU_STREAM_NON_BLOCKING, hipStreamNonBlocking), INVALID_VALUE);
     *handle = sim_handle_open(GPU, SIM_STREAM, stream_create(face_context(), flags == 0));
     return SUCCESS;

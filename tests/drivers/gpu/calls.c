@@ -144,6 +144,15 @@ uint64_t sim_count_kernels(sim_gpu *gpu, int device)
     return read_locked(&gpu->devices[device].kernels_run);
 }
 
+int sim_take_hint(sim_gpu *gpu, sim_hint hint)
+{
+    sim_lock();
+    int value = gpu->hints[hint];
+    gpu->hints[hint] = 0;
+    sim_unlock();
+    return value;
+}
+
 void sim_fail(sim_gpu *gpu, const char *pattern, uint64_t nth, bool out_of_memory)
 {
     driver *d = &drivers[gpu->vendor];

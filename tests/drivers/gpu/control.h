@@ -49,6 +49,18 @@ uint64_t sim_count_calls(sim_gpu *gpu, const char *pattern); /* so far, failed o
 uint64_t sim_count_contexts(sim_gpu *gpu, int device);       /* ever created there */
 uint64_t sim_count_kernels(sim_gpu *gpu, int device);        /* that have run there */
 
+/* What changes no result, and so would not be missed. */
+typedef enum sim_hint {
+    SIM_STREAM_PRIORITY,
+    SIM_LAUNCH_PRIORITY,
+    SIM_CLUSTER_POLICY,
+    SIM_SYNC_DOMAIN,
+    SIM_HINT_COUNT
+} sim_hint;
+
+/* The latest value that the driver was given, in its own terms, since this was last asked; or 0. */
+int sim_take_hint(sim_gpu *gpu, sim_hint hint);
+
 /* Fails this thread's `nth` matching call from now, counting from 1, in place of any earlier
  * request. The call changes nothing, and reports that memory ran out or else an unknown error. */
 void sim_fail(sim_gpu *gpu, const char *pattern, uint64_t nth, bool out_of_memory);

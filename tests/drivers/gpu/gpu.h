@@ -44,6 +44,7 @@ struct sim_gpu {
     sim_device devices[SIM_MAX_DEVICES];
     int version; /* 0 for the face's default */
     bool stub, peers_possible, aliases;
+    int hints[SIM_HINT_COUNT]; /* the face sets them */
 };
 
 /* ---- Calls ---- */

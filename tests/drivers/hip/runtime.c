@@ -219,13 +219,12 @@ TEXT_CALL(hipKernelNameRef)(hipFunction_t handle)
     return outcome == SIM_PROCEED ? function_of(handle)->symbol : NULL;
 }
 
-/* No program here has kernels that hipcc compiled in. */
+/* No program here has kernels that hipcc compiled in, so a symbol is a table of each device's. */
 CALL(, hipGetFuncBySymbol)(hipFunction_t *found, const void *symbol)
 {
-    (void)symbol;
-    ENTER(STARTED);
-    *found = NULL;
-    return fail(hipErrorInvalidDeviceFunction);
+    ENTER(CONTEXT);
+    *found = ((const hipFunction_t *)symbol)[face_context()->device->index];
+    return *found ? SUCCESS : fail(hipErrorInvalidDeviceFunction);
 }
 
 result face_function_attribute(const function *asked, int attribute, int *value)

@@ -23,6 +23,7 @@ static ze_result_t face_zeCommandListCreateImmediate(ze_context_handle_t context
     if (description->ordinal > COMPUTE_GROUP || description->index >= COMPUTE_QUEUES)
         return ZE_RESULT_ERROR_INVALID_ARGUMENT;
     sim_device *device = face_use_device(context, handle);
+    device->gpu->hints[SIM_STREAM_PRIORITY] = (int)description->priority;
     face_list list = {.context = context,
                       .device = device,
                       .queue = sim_queue_create(device),

@@ -46,14 +46,14 @@ static ze_result_t face_zeModuleDestroy(ze_module_handle_t handle)
     return ZE_RESULT_SUCCESS;
 }
 
-/* PoCL does not tell where it keeps a variable. */
+/* PoCL does not tell where it keeps a variable, so no module has any. */
 static ze_result_t face_zeModuleGetGlobalPointer(ze_module_handle_t module, const char *name,
                                                  size_t *bytes, void **pointer)
 {
     ENTER();
     (void)name, (void)bytes, (void)pointer;
     OBJECT(SIM_MODULE, module);
-    return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    return ZE_RESULT_ERROR_INVALID_GLOBAL_NAME;
 }
 
 TABLE(Module, module)

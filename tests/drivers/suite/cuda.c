@@ -75,6 +75,43 @@ TEST(a_driver_before_cuda_12_is_refused_with_the_version_needed)
     assert_non_null(strstr(reason_for("cuda"), "12.0"));
 }
 
+static void launch_with_hints(yoke_cluster_policy policy, yoke_stream *stream)
+{
+    yoke_launch_config config = {YOKE_DIM(2),
+                                 YOKE_DIM(1),
+                                 .stream = stream,
+                                 .priority = -2,
+                                 .cluster_policy = policy,
+                                 .sync_domain = YOKE_SYNC_REMOTE};
+    assert_ok(yoke_launch(kernels.add, &config, YOKE_ARGS(NULL, 0U, 0U)));
+}
+
+static void assert_hints(int policy, int domain)
+{
+    assert_int_equal(sim_take_hint(gpu(), SIM_LAUNCH_PRIORITY), -2);
+    assert_int_equal(sim_take_hint(gpu(), SIM_CLUSTER_POLICY), policy);
+    assert_int_equal(sim_take_hint(gpu(), SIM_SYNC_DOMAIN), domain);
+}
+
+TEST(hints_reach_the_driver_in_launches_and_graphs_where_the_device_has_them)
+{
+    simulate("h100 a100");
+    kernels_compile();
+    launch_with_hints(YOKE_CLUSTER_SPREAD, NULL);
+    assert_hints(CU_CLUSTER_SCHEDULING_POLICY_SPREAD, CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE);
+
+    yoke_graph *graph;
+    assert_ok(yoke_graph_begin(NULL));
+    launch_with_hints(YOKE_CLUSTER_BALANCE, NULL);
+    assert_ok(yoke_graph_end(NULL, &graph));
+    assert_ok(yoke_graph_launch(graph, NULL));
+    yoke_graph_destroy(graph);
+    assert_hints(CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING, CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE);
+
+    launch_with_hints(YOKE_CLUSTER_SPREAD, current_stream(1));
+    assert_hints(0, 0);
+}
+
 /* ---- Chains ---- */
 
 static uint64_t direct_launches(void)
@@ -193,6 +230,7 @@ SUITE_GROUP(
     cmocka_unit_test(a_link_stub_is_named_as_one_with_its_path),
     cmocka_unit_test(a_missing_cuda_function_is_named),
     cmocka_unit_test(a_driver_before_cuda_12_is_refused_with_the_version_needed),
+    cmocka_unit_test(hints_reach_the_driver_in_launches_and_graphs_where_the_device_has_them),
     cmocka_unit_test(a_batch_that_never_repeats_goes_through_patched_chains),
     cmocka_unit_test(a_batch_that_comes_again_unchanged_is_not_patched),
     cmocka_unit_test(when_a_patch_or_a_submission_fails_the_held_launches_go_directly),

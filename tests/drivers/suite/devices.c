@@ -93,6 +93,23 @@ TEST(devices_that_cannot_be_peers_say_so_and_still_copy)
     assert_words(to, 7, NULL);
 }
 
+static int priority_given_for(int asked)
+{
+    yoke_stream *stream;
+    assert_ok(yoke_stream_create(0, asked, &stream));
+    yoke_stream_destroy(stream);
+    return sim_take_hint(gpu(), SIM_STREAM_PRIORITY);
+}
+
+/* Level Zero calls low 1 and high 2. */
+TEST(a_streams_priority_reaches_the_driver_within_its_range)
+{
+    assert_int_equal(priority_given_for(0), 0);
+    assert_int_equal(priority_given_for(-1), BY_VENDOR(-1, -1, 2));
+    assert_int_equal(priority_given_for(-1000), BY_VENDOR(-5, -1, 2));
+    assert_int_equal(priority_given_for(1000), BY_VENDOR(0, 1, 1));
+}
+
 typedef struct errand {
     yoke_stream *stream;
     yoke_event *event;
@@ -350,6 +367,7 @@ SUITE_GROUP(
         another_devices_memory_is_refused_until_a_guard_or_a_stream_moves_the_launch_there),
     cmocka_unit_test(with_peer_access_a_kernel_reaches_another_devices_memory),
     cmocka_unit_test(devices_that_cannot_be_peers_say_so_and_still_copy),
+    cmocka_unit_test(a_streams_priority_reaches_the_driver_within_its_range),
     cmocka_unit_test(each_call_works_as_a_new_threads_first),
     cmocka_unit_test(two_like_devices_cost_one_compile),
     cmocka_unit_test(unlike_devices_each_get_their_own_image_and_sub_group_width),

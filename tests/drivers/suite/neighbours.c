@@ -119,6 +119,43 @@ static void use_per_thread_stream(int index, void *context)
     yoke_stream_destroy(stream);
 }
 
+/* As the CUDA runtime would, and as the HIP face does. */
+static int resolve_in_table(void **native, const void *table)
+{
+    int device;
+    assert_raw(RAW(cuCtxGetDevice, hipGetDevice)(&device));
+    *native = ((void *const *)table)[device];
+    return !*native;
+}
+
+TEST(a_kernel_of_the_program_is_looked_up_on_each_device_that_runs_it)
+{
+    const char *source =
+        "#ifdef __cplusplus\nextern \"C\"\n#endif\n"
+        "YOKE_KERNEL void set(YOKE_GLOBAL unsigned *to, unsigned value, unsigned count)"
+        "{ to[yoke_global_id(0)] = value; }";
+    yoke_device_properties device = properties_of(1);
+    yoke_image_set *set;
+    const void *image;
+    assert_ok(yoke_image_set_build(source, NULL, (const char *[]){device.target}, 1, 0, &set));
+    assert_ok(yoke_image_set_image(set, 0, &image, &(size_t){0}));
+    EITHER(CUmodule, hipModule_t) loaded;
+    EITHER(CUfunction, hipFunction_t) table[2] = {NULL};
+    assert_ok(yoke_device_set(1));
+    assert_raw(RAW(cuModuleLoadData, hipModuleLoadData)(&loaded, image));
+    assert_raw(RAW(cuModuleGetFunction, hipModuleGetFunction)(&table[1], loaded, "set"));
+    assert_ok(yoke_device_set(0));
+
+    yoke_kernel *kernel;
+    unsigned *words = new_words(0, current_stream(1));
+    assert_ok(yoke_kernel_wrap_symbol(table, vendor() == SIM_NVIDIA ? resolve_in_table : NULL,
+                                      &kernels.module, &kernel));
+    assert_ok(launch_on(current_stream(1), kernel, words, 9));
+    assert_words(words, 9, current_stream(1));
+    assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "for device 0", launch_on(NULL, kernel, NULL, 9));
+    yoke_image_set_destroy(set);
+}
+
 TEST(threads_on_the_per_thread_stream_do_not_share_blocks)
 {
     void *blocks[2];
@@ -364,6 +401,7 @@ SUITE_GROUP(
     cmocka_unit_test(registered_memory_that_kernels_know_by_another_address_is_only_copied),
     cmocka_unit_test(
         only_a_whole_registered_buffer_can_be_unregistered_and_none_may_overlap_another),
+    cmocka_unit_test(a_kernel_of_the_program_is_looked_up_on_each_device_that_runs_it),
     cmocka_unit_test(threads_on_the_per_thread_stream_do_not_share_blocks),
     cmocka_unit_test(
         the_default_stream_follows_a_neighbours_blocking_stream_and_a_created_one_does_not),

@@ -1,6 +1,7 @@
 /* Many threads at once, and one that is stuck in the driver. */
 #include <dirent.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include "support/stress.h"
 #include "unit/core/fixture.h"
@@ -132,15 +133,17 @@ TEST(work_given_while_a_device_is_waited_for_is_not_taken_as_done)
     assert_ptr_not_equal(new_block(30 * MIB, owner.stream), block);
 }
 
-static int copy_threads(void)
+/* `state` is the kernel's letter for it, or empty for any. */
+static int copy_threads(const char *state)
 {
     int count = 0;
     DIR *tasks = opendir("/proc/self/task");
     for (const struct dirent *task; tasks && (task = readdir(tasks));) {
-        char path[300], name[32] = "";
-        snprintf(path, sizeof path, "/proc/self/task/%s/comm", task->d_name);
+        char path[300], line[64], wanted[16];
+        snprintf(path, sizeof path, "/proc/self/task/%s/stat", task->d_name);
+        snprintf(wanted, sizeof wanted, "(yoke) %s", state);
         FILE *file = fopen(path, "r");
-        count += file && fgets(name, sizeof name, file) && strcmp(name, "yoke\n") == 0;
+        count += file && fgets(line, sizeof line, file) && strstr(line, wanted);
         if (file)
             fclose(file);
     }
@@ -155,10 +158,10 @@ static int threads_after_a_copy(size_t bytes)
     void *block = new_block(bytes, NULL);
     assert_ok(yoke_copy(block, host, bytes, NULL));
     assert_ok(yoke_free(block));
-    return copy_threads();
+    return copy_threads("");
 }
 
-TEST(copy_threads_start_at_the_first_large_copy_within_the_limit_and_the_affinity)
+TEST(copy_threads_start_at_a_large_copy_within_the_limit_and_the_affinity_and_then_sleep)
 {
     cpu_set_t allowed, one;
     setenv("YOKE_THREADS", " 0 ", 1);
@@ -174,10 +177,14 @@ TEST(copy_threads_start_at_the_first_large_copy_within_the_limit_and_the_affinit
     assert_int_equal(threads_after_a_copy(16 * MIB), 0);
     assert_int_equal(sched_setaffinity(0, sizeof allowed, &allowed), 0);
     assert_int_equal(threads_after_a_copy(16 * MIB), CPU_COUNT(&allowed) > 1);
+    for (int tries = 0; tries < 10000 && copy_threads("S") < copy_threads(""); tries++)
+        usleep(1000);
+    assert_int_equal(copy_threads("S"), copy_threads(""));
 }
 
-UNIT_GROUP(concurrency, UNIT_TEST(sixteen_threads_share_streams_on_four_devices),
-           UNIT_TEST(a_thread_that_loads_frees_or_waits_holds_up_no_other),
-           UNIT_TEST(a_launch_that_races_with_a_fence_still_protects_its_block),
-           UNIT_TEST(work_given_while_a_device_is_waited_for_is_not_taken_as_done),
-           UNIT_TEST(copy_threads_start_at_the_first_large_copy_within_the_limit_and_the_affinity))
+UNIT_GROUP(
+    concurrency, UNIT_TEST(sixteen_threads_share_streams_on_four_devices),
+    UNIT_TEST(a_thread_that_loads_frees_or_waits_holds_up_no_other),
+    UNIT_TEST(a_launch_that_races_with_a_fence_still_protects_its_block),
+    UNIT_TEST(work_given_while_a_device_is_waited_for_is_not_taken_as_done),
+    UNIT_TEST(copy_threads_start_at_a_large_copy_within_the_limit_and_the_affinity_and_then_sleep))

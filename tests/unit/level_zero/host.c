@@ -270,6 +270,13 @@ TEST(a_grid_in_registered_memory_is_refused)
     assert_ok(yoke_host_unregister(grid));
 }
 
+TEST(a_variable_that_the_driver_does_not_find_is_named)
+{
+    void *pointer;
+    assert_fails(YOKE_ERROR_INVALID_ARGUMENT, "no variable \"absent\"",
+                 yoke_module_variable(module, "absent", 0, &pointer, NULL));
+}
+
 TEST(the_hosts_kernel_launches_with_its_argument_count_checked)
 {
     ze_module_handle_t native_module;
@@ -318,6 +325,7 @@ int main(void)
         cmocka_unit_test(all_the_dynamic_shared_memory_that_the_rules_allow_fits_beside_the_static),
         cmocka_unit_test(a_grid_in_device_memory_is_read_without_a_wait),
         cmocka_unit_test(a_grid_in_registered_memory_is_refused),
+        cmocka_unit_test(a_variable_that_the_driver_does_not_find_is_named),
         cmocka_unit_test(the_hosts_kernel_launches_with_its_argument_count_checked),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
