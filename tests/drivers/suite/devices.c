@@ -105,9 +105,9 @@ static int priority_given_for(int asked)
 TEST(a_streams_priority_reaches_the_driver_within_its_range)
 {
     assert_int_equal(priority_given_for(0), 0);
-    assert_int_equal(priority_given_for(-1), BY_VENDOR(-1, -1, 2));
+    assert_int_equal(priority_given_for(-1), vendor() == SIM_INTEL ? 2 : -1);
     assert_int_equal(priority_given_for(-1000), BY_VENDOR(-5, -1, 2));
-    assert_int_equal(priority_given_for(1000), BY_VENDOR(0, 1, 1));
+    assert_int_equal(priority_given_for(1000), vendor() == SIM_NVIDIA ? 0 : 1);
 }
 
 typedef struct errand {
