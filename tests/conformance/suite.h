@@ -25,6 +25,14 @@ void suite_add(suite_group *group);
 
 void suite_note_skip(const char *reason);
 
+/* PoCL 4 to 6 give 0 for the static shared memory of every kernel. */
+static inline bool static_shared_is_untold(const yoke_kernel_properties *kernel)
+{
+    yoke_device_properties device;
+    assert_ok(yoke_device_describe(YOKE_CURRENT_DEVICE, &device));
+    return !kernel->shared_bytes && device.vendor == YOKE_VENDOR_CPU;
+}
+
 /* Skips the test, saying why, where the hardware or its vendor lacks what it needs. */
 #define skip_unless(condition, reason)                                                             \
     do {                                                                                           \

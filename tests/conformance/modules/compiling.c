@@ -65,7 +65,8 @@ TEST(a_kernel_tells_its_attributes_and_parameters)
     yoke_kernel_properties properties;
     assert_ok(yoke_kernel_describe(mirror, YOKE_CURRENT_DEVICE, &properties));
     assert_int_equal(properties.max_block_threads, 64);
-    assert_true(properties.shared_bytes >= 64 * sizeof(float));
+    assert_true(properties.shared_bytes >= 64 * sizeof(float) ||
+                static_shared_is_untold(&properties));
     assert_true(properties.parameters_known);
 
     const yoke_parameter expected[] = {

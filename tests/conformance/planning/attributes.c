@@ -195,9 +195,10 @@ static void *fill_at_once(void *context)
 
 static size_t most_dynamic_bytes(void)
 {
-    uint64_t fixed = launching_describe("fill_shared").shared_bytes;
-    assert_in_range(fixed, 32 * sizeof(uint32_t), 2048);
-    return launching.device.max_shared_bytes - fixed;
+    yoke_kernel_properties kernel = launching_describe("fill_shared");
+    if (!static_shared_is_untold(&kernel))
+        assert_in_range(kernel.shared_bytes, 32 * sizeof(uint32_t), 2048);
+    return launching.device.max_shared_bytes - kernel.shared_bytes;
 }
 
 /* The first to use its kernel, so every thread finds that an opt-in is needed. */
