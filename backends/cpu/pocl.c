@@ -1,6 +1,7 @@
 #include "pocl.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -73,10 +74,21 @@ static yoke_status load(yoke_failure *failure)
     return YOKE_OK;
 }
 
+/* PoCL's LLVM takes over most signals as it starts, and they are the host's. PoCL keeps SIGFPE,
+ * with which it lets a kernel divide an integer by zero, as a GPU does. */
 static void start(void)
 {
+    struct sigaction hosts[SIGSYS + 1];
+    for (int number = 1; number <= SIGSYS; number++)
+        sigaction(number, NULL, &hosts[number]);
     starter = getpid();
     start_status = load(&start_failure);
+    for (int number = 1; number <= SIGSYS; number++) {
+        struct sigaction now;
+        sigaction(number, NULL, &now);
+        if (number != SIGFPE && now.sa_handler != hosts[number].sa_handler)
+            sigaction(number, &hosts[number], NULL);
+    }
 }
 
 bool yk_pocl_is_inherited(void)

@@ -87,7 +87,7 @@ static size_t shared_bytes_of(const yoke_block_search *search, uint64_t threads)
     return more > SIZE_MAX - search->shared_bytes ? SIZE_MAX : search->shared_bytes + more;
 }
 
-/* Tries the limit, then each multiple of the sub-group size below it, as the CUDA runtime does. */
+/* Tries the limit, then each multiple of the sub-group size below it, as vendors' runtimes do. */
 static yoke_status search_blocks(const subject *s, const yoke_block_search *search,
                                  uint64_t *best_threads, uint64_t *best_blocks)
 {

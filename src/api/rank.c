@@ -11,7 +11,7 @@ static const struct {
 } launchers[] = {
     {"LOCAL_RANK", "TORCHELASTIC_RUN_ID"},
     {"OMPI_COMM_WORLD_LOCAL_RANK", NULL},
-    {"MPI_LOCALRANKID", NULL},   /* MPICH and Intel MPI */
+    {"MPI_LOCALRANKID", NULL},   /* MPICH and its derivatives */
     {"PALS_LOCAL_RANKID", NULL}, /* MPICH on Cray systems */
     {"LOCAL_RANK", NULL},        /* set by a script or a container, perhaps before mpirun */
     {"SLURM_LOCALID", NULL},

@@ -112,7 +112,8 @@ static yoke_status finish_cohorts(yk_retire_list *list, pass_function *pass)
     return YOKE_OK;
 }
 
-/* On HIP, asking about a fence breaks a capture that has since begun on the fence's stream. */
+/* With some drivers, asking about a fence breaks a capture that has since begun on the fence's
+ * stream. */
 static yoke_status check_harmless(const yk_fence *fence)
 {
     return yk_fence_is_known_passed(fence) ? YOKE_OK : yk_timelines_check_not_captured();

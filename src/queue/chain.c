@@ -4,23 +4,16 @@
 #include <string.h>
 
 #include "base/list.h"
-#include "device/current.h"
+#include "queue/driver_graph.h"
 
 typedef struct yk_remembered {
     _Alignas(yk_command) char bytes[256];
 } yk_remembered;
 
-static yoke_status destroy_graph(const yk_chain *doomed)
-{
-    YK_BIND_BLOCK(doomed->device);
-    yk.graph.destroy(doomed->graph);
-    return YOKE_OK;
-}
-
 static void destroy_chain(yk_reference *reference)
 {
     yk_chain *doomed = YK_CONTAINER(reference, yk_chain, reference);
-    if (destroy_graph(doomed) != YOKE_OK) {
+    if (yk_driver_graph_destroy(doomed->device, doomed->graph) != YOKE_OK) {
         yk_reference_retire(reference);
         return;
     }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "queue/driver_graph.h"
+
 /* The driver's form of a graph. It can be replaced while runs of it are in flight. */
 typedef struct yk_native_graph {
     yk_reference reference;
@@ -50,17 +52,10 @@ static void free_native(yk_native_graph *native)
     free(native);
 }
 
-static yoke_status destroy_handle(const yk_native_graph *native)
-{
-    YK_BIND_BLOCK(native->device);
-    yk.graph.destroy(native->handle);
-    return YOKE_OK;
-}
-
 static void destroy_native(yk_reference *reference)
 {
     yk_native_graph *native = YK_CONTAINER(reference, yk_native_graph, reference);
-    if (destroy_handle(native) == YOKE_OK)
+    if (yk_driver_graph_destroy(native->device, native->handle) == YOKE_OK)
         free_native(native);
     else
         yk_reference_retire(reference);

@@ -1,5 +1,6 @@
 /* Start, fork and exit. Each case runs in a child, since this process never starts yoke. */
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -118,11 +119,30 @@ TEST(exit_outlasts_launches_in_flight_and_its_handlers_can_release)
     assert_int_equal(status_of_child(exit_while_compiling), 0);
 }
 
+static void compile_beside_handlers(void)
+{
+    yoke_module *module;
+    signal(SIGINT, _exit);
+    signal(SIGTERM, SIG_DFL);
+    signal(SIGUSR1, SIG_IGN);
+    require(yoke_module_compile(source, NULL, &module) == YOKE_OK);
+    require(signal(SIGINT, SIG_DFL) == _exit);
+    require(signal(SIGTERM, SIG_DFL) == SIG_DFL);
+    require(signal(SIGUSR1, SIG_DFL) == SIG_IGN);
+    yoke_module_destroy(module);
+}
+
+TEST(the_hosts_signal_handlers_stay)
+{
+    assert_int_equal(status_of_child(compile_beside_handlers), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(starting_loads_no_gpu_vendors_opencl),
         cmocka_unit_test(a_device_count_out_of_range_names_the_variable),
+        cmocka_unit_test(the_hosts_signal_handlers_stay),
         cmocka_unit_test(a_child_forked_after_compiling_is_told_so),
         cmocka_unit_test(exit_outlasts_launches_in_flight_and_its_handlers_can_release),
     };
