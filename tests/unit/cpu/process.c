@@ -121,7 +121,6 @@ TEST(exit_outlasts_launches_in_flight_and_its_handlers_can_release)
 
 static void compile_beside_handlers(void)
 {
-    yoke_module *module;
     signal(SIGINT, _exit);
     signal(SIGTERM, SIG_DFL);
     signal(SIGUSR1, SIG_IGN);
