@@ -81,19 +81,21 @@ static void threads_with_c10(size_t count)
 
 static double time_pairs_among(size_t live_blocks)
 {
-    enum { PAIRS = 1000000 };
+    enum { ROUNDS = 21, PAIRS = 100000 };
     void **live = calloc(live_blocks, sizeof *live);
     MUST(!live);
     for (size_t i = 0; i < live_blocks; i++)
         MUST(yoke_alloc(256 + i % 7 * 256, streams[0], &live[i]));
-    churn_with_yoke(PAIRS / 10);
-    double start = nanoseconds_now();
-    churn_with_yoke(PAIRS);
-    double each = (nanoseconds_now() - start) / PAIRS;
+    double times[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        double start = nanoseconds_now();
+        churn_with_yoke(PAIRS);
+        times[round] = (nanoseconds_now() - start) / PAIRS;
+    }
     for (size_t i = 0; i < live_blocks; i++)
         MUST(yoke_free(live[i]));
     free(live);
-    return each;
+    return median(times, ROUNDS);
 }
 
 /* Gives every stream a kernel between each few frees, and times the frees and allocations alone. */

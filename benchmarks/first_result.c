@@ -22,6 +22,7 @@ static uint32_t compute_with_yoke(timings *taken)
     uint32_t *x, result;
     yoke_module *module;
     yoke_kernel *kernel;
+    MUST(yoke_accelerator_prefer("cuda"));
     MUST(yoke_alloc(BYTES, NULL, (void **)&x));
     MUST(yoke_fill(x, &(uint32_t){1}, sizeof *x, BYTES, NULL));
     double start = nanoseconds_now();

@@ -32,9 +32,9 @@ double median(double *values, int count)
 }
 
 static void print_row(const char *work, const char *against, double ours, double theirs,
-                      const char *unit, double target, bool met)
+                      const char *unit, double speed_up, double target, bool met)
 {
-    printf("%-52s %9.1f %-3s %9.1f %-24s %7.2fx", work, ours, unit, theirs, against, theirs / ours);
+    printf("%-52s %9.1f %-3s %9.1f %-24s %7.2fx", work, ours, unit, theirs, against, speed_up);
     if (target > 0)
         printf("  %5.2fx %s", target, met ? "met" : "MISSED");
     printf("\n");
@@ -44,7 +44,7 @@ static void print_row(const char *work, const char *against, double ours, double
 void report(const char *work, const char *against, double ours, double theirs, const char *unit,
             double target)
 {
-    print_row(work, against, ours, theirs, unit, target, theirs >= ours * target);
+    print_row(work, against, ours, theirs, unit, theirs / ours, target, theirs >= ours * target);
 }
 
 double compare(const comparison *row)
@@ -68,10 +68,17 @@ double compare(const comparison *row)
                 row->tidy();
         }
     }
+    /* A machine's speed drifts, so each round's two turns are compared with one another. */
+    double ratios[MOST_ROUNDS], losses[MOST_ROUNDS];
+    for (int round = 0; round < rounds; round++) {
+        ratios[round] = times[1][round] / times[0][round];
+        losses[round] = times[0][round] - times[1][round];
+    }
+    double speed_up = median(ratios, rounds);
+    bool met = speed_up >= row->target || (row->slack > 0 && median(losses, rounds) <= row->slack);
     double ours = median(times[0], rounds), theirs = median(times[1], rounds);
     double scale = ours < 1e5 ? 1 : 1e3;
     print_row(row->work, row->against, ours / scale, theirs / scale, scale == 1 ? "ns" : "us",
-              row->target,
-              theirs >= ours * row->target || (row->slack > 0 && ours <= theirs + row->slack));
+              speed_up, row->target, met);
     return ours;
 }

@@ -85,8 +85,7 @@ typedef const char *const *rtc_strings;
     X(function_set, cuFuncSetAttribute, 9000, (gpu_function, gpu_enum, int)) \
     X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, (int *, gpu_function, int, size_t)) \
     X(cluster_occupancy, cuOccupancyMaxActiveClusters, 11070, (int *, gpu_function, const VENDOR(CUlaunchConfig) *)) \
-    X(launch, cuLaunchKernel, 4000, (gpu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, gpu_stream, void **, void **)) \
-    X(launch_with, cuLaunchKernelEx, 11060, (const VENDOR(CUlaunchConfig) *, gpu_function, void **, void **)) \
+    X(launch, cuLaunchKernelEx, 11060, (const VENDOR(CUlaunchConfig) *, gpu_function, void **, void **)) \
     X(graph_create, cuGraphCreate, 10000, (gpu_graph *, unsigned)) \
     X(graph_destroy, cuGraphDestroy, 10000, (gpu_graph)) \
     X(graph_add_launch, cuGraphAddKernelNode, 12000, (gpu_node *, gpu_graph, const gpu_node *, size_t, const VENDOR(CUDA_KERNEL_NODE_PARAMS) *)) \

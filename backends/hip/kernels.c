@@ -81,7 +81,8 @@ GPU_HOT static yoke_status launch_kernel(void *stream, const yoke_backend_launch
 {
     if (YK_UNLIKELY(launch->attributes && launch->attributes->cooperative))
         return launch_cooperatively(stream, launch, failure);
-    return gpu_launch_plainly(stream, launch, failure);
+    return GPU_CALL(launch, gpu_function_of(launch->function), GPU_SHAPE(launch),
+                    gpu_stream_of(stream), launch->arguments, NULL);
 }
 
 const yoke_launch_table yk_hip_launch = {GPU_MODULE_SLOTS, .launch = launch_kernel};

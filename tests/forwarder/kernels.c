@@ -66,7 +66,8 @@ hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, hipFu
 hipError_t hipModuleLaunchKernel(hipFunction_t function, SHAPE_PARAMETERS, hipStream_t stream,
                                  void **arguments, void **extra)
 {
-    FORWARD(launch((CUfunction)function, SHAPE, (CUstream)stream, arguments, extra));
+    CUlaunchConfig config = {SHAPE, (CUstream)stream, NULL, 0};
+    FORWARD(launch(&config, (CUfunction)function, arguments, extra));
 }
 
 hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, SHAPE_PARAMETERS,

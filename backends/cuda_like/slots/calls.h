@@ -104,13 +104,6 @@ static inline gpu_function gpu_function_of(const void *function)
     (launch)->grid[0], (launch)->grid[1], (launch)->grid[2], (launch)->block[0],                   \
         (launch)->block[1], (launch)->block[2], (launch)->shared_bytes
 
-static inline yoke_status gpu_launch_plainly(void *stream, const yoke_backend_launch *launch,
-                                             yoke_failure *failure)
-{
-    return GPU_CALL(launch, gpu_function_of(launch->function), GPU_SHAPE(launch),
-                    gpu_stream_of(stream), launch->arguments, NULL);
-}
-
 /* A fill in the units that the drivers have: one value, or two 4-byte values in turn. */
 typedef struct gpu_pattern {
     unsigned unit_bytes;
