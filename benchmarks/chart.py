@@ -11,7 +11,7 @@ WIDTH, LEFT, ROW, PIXELS_PER_DOUBLING = 860, 470, 26, 90
 def headline_rows() -> list[tuple[str, str, float]]:
     table = (DOCS / "performance.md").read_text().split("\n|---")[1].split("\n\n")[0]
     cells = [line.replace("`", "").split(" | ") for line in table.splitlines()[1:]]
-    return [(row[0].lstrip("| "), row[2], float(row[4].rstrip("x"))) for row in cells]
+    return [(row[0].lstrip("| "), row[2], float(row[4].rstrip("x |"))) for row in cells]
 
 
 def main() -> None:
