@@ -6,6 +6,17 @@ import('pkgconfig').generate(
   libraries_private: ['-pthread', '-ldl'],
 )
 
+# How an installed program finds the library, in any prefix. Meson leaves a folder absolute only
+# when it is outside the prefix, and joining an absolute path drops what came before.
+program_rpath = '$ORIGIN'
+foreach folder : get_option('bindir').split('/')
+  program_rpath = program_rpath / '..'
+endforeach
+if get_option('bindir').startswith('/')
+  program_rpath = get_option('prefix')
+endif
+program_rpath = program_rpath / get_option('libdir')
+
 cmake_values = {
   'version': meson.project_version(),
   'major': version_parts[0],

@@ -6,5 +6,11 @@ endif
 tool_sources = [files('check.c', 'info.c', 'main.c', 'saved_limits.c'), embed_text.process('cards.json')]
 subdir('compile')
 
-yoke_tool = executable('yoke', tool_sources, dependencies: [yoke_dep, jansson], install: true)
+yoke_tool = executable(
+  'yoke',
+  tool_sources,
+  dependencies: [yoke_dep, jansson],
+  install: true,
+  install_rpath: program_rpath,
+)
 meson.override_find_program('yoke', yoke_tool)

@@ -9,5 +9,6 @@ conformance = executable(
   conformance_sources,
   dependencies: test_dep,
   install: get_option('tests').enabled(),
+  install_rpath: program_rpath,
   install_tag: 'tests',
 )

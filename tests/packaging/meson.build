@@ -32,6 +32,7 @@ endforeach
 foreach case, behaviour : {
   'pkg_config': 'a program builds with pkg-config, shared and static',
   'cmake': 'a program builds with CMake from a moved prefix, shared and static',
+  'programs': 'the installed programs start from a moved prefix',
   'tarball': 'a program builds from the tarball',
   'subproject': 'a program builds with yoke as a subproject, shared and static',
   'growth': 'programs and libraries run together when their structs differ in size',
@@ -52,7 +53,12 @@ foreach case, behaviour : {
       dlpack_includes,
     ],
     env: common_env,
-    depends: [libyoke.get_shared_lib(), libyoke.get_static_lib()],
+    depends: [
+      libyoke.get_shared_lib(),
+      libyoke.get_static_lib(),
+      get_variable('yoke_tool', []),
+      get_option('tests').enabled() ? conformance : [],
+    ],
     suite: 'packaging',
     timeout: 600,
   )
