@@ -547,6 +547,40 @@ YOKE_EACH_NUMBER_(YOKE_SHUFFLES_)
     YOKE_REDUCTION_(type, sum) YOKE_REDUCTION_(type, min) YOKE_REDUCTION_(type, max)
 YOKE_EACH_NUMBER_(YOKE_REDUCTIONS_)
 
+/* Left to overloading, a wrong scratch would convert the value or overrun its array in silence.
+ * The checks evaluate nothing. A pointer's length is not known, so it passes. */
+#define YOKE_SCRATCH_RULES_(assertion, same_type, long_enough)                                     \
+    assertion(same_type, "the scratch of a block reduction must have the type of the value");      \
+    assertion(long_enough, "the scratch of a block reduction needs YOKE_BLOCK_SCRATCH elements");
+#ifdef YOKE_OPENCL_
+#define YOKE_SAME_TYPE_(a, b) __builtin_types_compatible_p(__typeof__(a), __typeof__(b))
+#define YOKE_SCRATCH_CHECK_(value, scratch)                                                        \
+    struct {                                                                                       \
+        YOKE_SCRATCH_RULES_(_Static_assert, YOKE_SAME_TYPE_(+(value), +(scratch)[0]),              \
+            YOKE_SAME_TYPE_(scratch, (scratch) + 0) ||                                             \
+            sizeof(__typeof__(scratch)) >= YOKE_BLOCK_SCRATCH * sizeof((scratch)[0]))              \
+        char unused;                                                                               \
+    }
+#else
+template <class A, class B> struct yoke_same_type_ { static const bool holds = false; };
+template <class A> struct yoke_same_type_<A, A> { static const bool holds = true; };
+template <class T> struct yoke_long_enough_ { static const bool holds = true; };
+template <class T, size_t length> struct yoke_long_enough_<T (&)[length]> {
+    static const bool holds = length >= YOKE_BLOCK_SCRATCH;
+};
+template <class Value, class Element, class Scratch> struct yoke_scratch_check_ {
+    YOKE_SCRATCH_RULES_(static_assert, (yoke_same_type_<Value, Element>::holds),
+                        yoke_long_enough_<Scratch>::holds)
+};
+#define YOKE_SCRATCH_CHECK_(value, scratch)                                                        \
+    yoke_scratch_check_<decltype(+(value)), decltype(+(scratch)[0]), decltype((scratch))>
+#endif
+#define YOKE_CHECKED_(reduce, value, scratch)                                                      \
+    ((void)sizeof(YOKE_SCRATCH_CHECK_(value, scratch)), reduce(value, scratch))
+#define yoke_block_sum(value, scratch) YOKE_CHECKED_(yoke_block_sum, value, scratch)
+#define yoke_block_min(value, scratch) YOKE_CHECKED_(yoke_block_min, value, scratch)
+#define yoke_block_max(value, scratch) YOKE_CHECKED_(yoke_block_max, value, scratch)
+
 /* clang-format on */
 #endif
 #endif

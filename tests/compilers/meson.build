@@ -29,8 +29,24 @@ if is_variable('yoke_tool')
         'args': [yoke_tool, meson.project_source_root(), vendor[2]],
         'env': {'LD_LIBRARY_PATH': vendor_dir / vendor[0] / 'lib'},
       }
+      compiler_runs += {
+        'name': 'a wrong scratch is refused by ' + vendor[1],
+        'possible': vendor[3],
+        'program': find_program('wrong_scratch.sh'),
+        'args': [yoke_tool, vendor[2].split(',')[0]],
+        'env': {'LD_LIBRARY_PATH': vendor_dir / vendor[0] / 'lib'},
+      }
     endif
   endforeach
+  if 'cpu' in backend_names
+    compiler_runs += {
+      'name': 'a wrong scratch is refused by PoCL',
+      'possible': true,
+      'program': find_program('wrong_scratch.sh'),
+      'args': [yoke_tool, 'cpu'],
+      'env': common_env,
+    }
+  endif
 endif
 
 together = dialect_includes + ['-std=c++17', '-c', files('together.cu'), '-o']
