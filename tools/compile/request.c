@@ -16,8 +16,8 @@ const char compile_help[] =
     "\n"
     "  -t, --target LIST      such as sm_90 (NVIDIA), gfx942 (AMD), spirv (Intel) or cpu, with\n"
     "                         commas between; `yoke info` shows a device's own\n"
-    "  -o, --output FILE      the image set; for FILE.c, C that defines FILE_images[] and\n"
-    "                         FILE_images_bytes\n"
+    "  -o, --output FILE      the image set; for FILE.c, or a C++ or header ending, C that\n"
+    "                         defines FILE_images[] and FILE_images_bytes\n"
     "      --name NAME        write C that defines NAME[] and NAME_bytes\n"
     "      --with-source      keep the source too, for devices that no image fits\n"
     "      --raw              write the vendor's own binary for one target, not a set\n"
@@ -90,14 +90,25 @@ static int choose_language(compile_request *request, const char *name)
     return EXIT_SUCCESS;
 }
 
+static bool names_source_code(const char *path)
+{
+    static const char *const endings[] = {".c",   ".cc",  ".cpp", ".cxx", ".c++",
+                                          ".cu",  ".hip", ".h",   ".hh",  ".hpp",
+                                          ".hxx", ".h++", ".cuh", ".inc", ".inl"};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        if (ends_with(path, endings[i]))
+            return true;
+    return false;
+}
+
 static int choose_array_name(compile_request *request, const char *name)
 {
-    if (!name && !ends_with(request->output, ".c"))
+    if (!name && !names_source_code(request->output))
         return EXIT_SUCCESS;
     const char *file = basename(request->output);
     char *chosen;
     int length = name ? asprintf(&chosen, "%s", name)
-                      : asprintf(&chosen, "%.*s_images", (int)strlen(file) - 2, file);
+                      : asprintf(&chosen, "%.*s_images", (int)(strrchr(file, '.') - file), file);
     if (length < 0)
         return out_of_memory();
     request->array_name = chosen;

@@ -63,6 +63,12 @@ END
 "$@" -std=c11 -Wall -Wextra -pedantic -Werror dump.c 'a*"b.c' -o dump
 ./dump | cmp - again
 
+echo "C++ and header endings get the same text as .c"
+for ending in cpp CC cu h hpp; do
+    compile -t "$target" -o "a__b.$ending"
+    cmp 'a*"b.c' "a__b.$ending"
+done
+
 echo "a link and a pipe are written through"
 ln -s raw link
 compile -t "$target" -o link
