@@ -3,8 +3,10 @@
  * A recording takes launches, copies, fills and event waits, from any thread; nothing runs
  * meanwhile. Another stream of the device joins by waiting for an event recorded inside, becomes a
  * parallel branch, and leaves when the recording ends. What cannot be recorded is UNSUPPORTED and
- * leaves the recording usable: synchronising, host callbacks, ordinary host memory, a device grid,
- * the native handle, running a graph.
+ * leaves the recording usable: synchronising the stream or an event recorded inside, host
+ * callbacks, ordinary host memory, a device grid, the native handle, running a graph.
+ * yoke_device_synchronize succeeds: it waits for the device's other work, and runs nothing that
+ * has been recorded.
  *
  * A graph keeps its modules and the yoke memory passed to it, inside structs too. It also keeps
  * what is allocated or freed meanwhile on one of its streams, or freed by the thread that began it.

@@ -122,7 +122,8 @@ __attribute__((cold)) static yoke_status check_unmapped(const yk_function *funct
     if (yk_place_is_host(place))
         return YK_REFUSE(YOKE_RULE_POINTER_HOST, index, 0, 0,
                          "launch of \"%s\" refused: %s (%p) points to host memory that device %d "
-                         "(%s) cannot reach; copy it to memory from yoke_alloc, or pin it",
+                         "(%s) cannot reach, or to memory that was freed; copy host memory to "
+                         "memory from yoke_alloc, or pin it",
                          function->name, subject, (const void *)pointer, device,
                          yk.devices[device].name);
     return YK_REFUSE(

@@ -82,7 +82,7 @@ static yoke_status apply_cut(pass *p, int level, const yoke_cut *cut)
     yoke_plan *plan = p->plan;
     int axis = cut->axis ? yk_find_axis(&plan->fixed, cut->axis) : -1;
     if (axis < 0)
-        return YK_MALFORMED("level %d cuts '%c', which is no axis of the space", level,
+        return YK_MALFORMED("level %d cuts '%c', which is no axis of the tiling", level,
                             yk_printable_label(cut->axis));
     YK_TRY(check_cut(p, level, cut, axis));
 

@@ -17,12 +17,12 @@ static yoke_status check_operand(const yoke_plan *plan, const yoke_operand *oper
             break;
         int axis = own->axis ? yk_find_axis(&plan->fixed, own->axis) : -1;
         if (axis < 0)
-            return YK_MALFORMED("operand %zu runs along '%c', which is no axis of the space", index,
-                                yk_printable_label(own->axis));
+            return YK_MALFORMED("operand %zu runs along '%c', which is no axis of the tiling",
+                                index, yk_printable_label(own->axis));
         if (seen & 1U << axis)
             return YK_MALFORMED("operand %zu names axis %c twice", index, own->axis);
         if (own->extent < plan->extents[axis] && own->extent != 1)
-            return YK_MALFORMED("operand %zu has %" PRIu64 " elements along %c, and the space "
+            return YK_MALFORMED("operand %zu has %" PRIu64 " elements along %c, and the tiling "
                                 "%" PRIu64,
                                 index, own->extent, own->axis, plan->extents[axis]);
         seen |= 1U << axis;

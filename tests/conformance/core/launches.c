@@ -121,6 +121,7 @@ TEST(ordinary_host_memory_is_refused_unless_marked_unchecked)
     assert_refused(YOKE_RULE_POINTER_HOST, 0, 0,
                    pass_pointer(POINTER(host, YOKE_KIND_POINTER), NULL));
     assert_int_equal(yoke_last_error()->argument, 6);
+    assert_non_null(strstr(yoke_last_error()->message, "or to memory that was freed"));
     assert_ok(pass_pointer(POINTER(host, YOKE_KIND_UNCHECKED_POINTER), NULL));
 }
 

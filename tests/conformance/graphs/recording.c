@@ -173,6 +173,7 @@ TEST(what_cannot_be_recorded_is_refused_and_the_recording_goes_on)
     yoke_event *inside = recorded_event(NULL);
 
     assert_unsupported(yoke_stream_synchronize(NULL));
+    assert_ok(yoke_device_synchronize(0));
     assert_unsupported(yoke_stream_query(NULL, &done));
     if (suite_offers(HOST_CALLBACKS))
         assert_unsupported(yoke_stream_call(NULL, free, NULL));

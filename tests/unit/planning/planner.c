@@ -297,7 +297,8 @@ TEST(a_malformed_tiling_says_what_is_wrong)
     assert_breaks("two axes have the label M", t.axes[1].label = 'M');
     assert_breaks("level 0 cuts axis N in tiles of 0", t.levels[0].cuts[1].tile = 0);
     assert_breaks("level 0 names axis M twice", t.levels[0].cuts[1].axis = 'M');
-    assert_breaks("level 1 cuts 'k', which is no axis", t.levels[1].cuts[0].axis = 'k');
+    assert_breaks("level 1 cuts 'k', which is no axis of the tiling",
+                  t.levels[1].cuts[0].axis = 'k');
     assert_breaks("level 1 cuts '?'", t.levels[1].cuts[0].axis = 0);
     assert_breaks("level 2 is the second over blocks", t.levels[2].scope = YOKE_SCOPE_BLOCKS);
     assert_breaks("level 1 needs a scope", t.levels[1].scope = YOKE_SCOPE_NONE);
@@ -318,7 +319,7 @@ TEST(a_malformed_operand_says_what_is_wrong)
     assert_breaks("elements of 0 bytes", operand.element_bytes = 0);
     assert_breaks("runs along 'X'", operand.axes[0].axis = 'X');
     assert_breaks("names axis N twice", operand.axes[0].axis = 'N');
-    assert_breaks("255 elements along N, and the space 256", operand.axes[1].extent = 255);
+    assert_breaks("255 elements along N, and the tiling 256", operand.axes[1].extent = 255);
 }
 
 TEST(huge_figures_do_not_wrap_around)
