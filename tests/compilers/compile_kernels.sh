@@ -8,13 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 # SPIR-V is only halfway: Intel's compiler makes machine code of it when a module loads.
 finish_spirv() {
-    # ocloc leaves the constant behind an array's initialiser out of the kernel's interface, and
-    # accepts the result itself.
-    if ! complaint=$(spirv-val "$scratch/image" 2>&1); then
-        echo "$complaint"
-        echo "$complaint" | grep -q 'OpVariable %_ptr_UniformConstant__arr'
-        echo "$complaint" | grep -q 'is not listed as an interface'
-    fi
+    spirv-val "$scratch/image"
     for device in dg2 pvc; do
         if [ $device = dg2 ] && spirv-dis "$scratch/image" | grep -q 'OpCapability Float64'; then
             echo "  not for dg2, which has no doubles"
