@@ -11,7 +11,15 @@ static struct {
     size_t step, period;
     unsigned blocks;
     bool batched, waits;
+    double host_nanoseconds; /* of other work before each launch */
 } way;
+
+static void work_on_host(void)
+{
+    for (double until = way.host_nanoseconds > 0 ? nanoseconds_now() + way.host_nanoseconds : 0;
+         until > 0 && nanoseconds_now() < until;)
+        ;
+}
 
 static void plan(void)
 {
@@ -23,8 +31,10 @@ static void run_with_yoke(size_t count)
     for (size_t first = 0; first < count; first += way.step) {
         if (way.batched)
             MUST(yoke_batch_begin(ours.stream));
-        for (size_t i = first; i < first + way.step; i++)
+        for (size_t i = first; i < first + way.step; i++) {
+            work_on_host();
             launch_with_yoke(&calls[i], ours.stream);
+        }
         if (way.batched)
             MUST(yoke_batch_end(ours.stream));
         if (way.waits)
@@ -36,8 +46,10 @@ static void run_with_yoke(size_t count)
 static void run_with_driver(size_t count)
 {
     for (size_t first = 0; first < count; first += way.step) {
-        for (size_t i = first; i < first + way.step; i++)
+        for (size_t i = first; i < first + way.step; i++) {
+            work_on_host();
             launch_with_driver(&calls[i], theirs.stream);
+        }
         if (way.waits)
             MUST(cuStreamSynchronize(theirs.stream));
     }
@@ -77,6 +89,15 @@ static void measure_batches(void)
         way.step = way.period = 50;
         snprintf(work, sizeof work, "batch of 50 kernels over %u MiB, waiting", way.blocks / 1024);
         compare_way(work, 1000, NO_SLOWER, 0);
+    }
+    /* Where host and device take equally long, what a batch holds at its end is pure delay. */
+    way.blocks = BUFFER_WORDS / 256;
+    way.step = way.period = 450;
+    for (int microseconds = 14; microseconds <= 28; microseconds *= 2) {
+        way.host_nanoseconds = microseconds * 1e3;
+        snprintf(work, sizeof work, "450 over 16 MiB, %d us of host work before each",
+                 microseconds);
+        compare_way(work, 450, NO_SLOWER, 7);
     }
 }
 

@@ -46,7 +46,7 @@ static inline yoke_status yoke_backend_describe(int index, yoke_backend_report *
 /* The path of each vendor library that yoke has opened so far, and NULL past the last. */
 YOKE_API const char *yoke_library_path(int index);
 
-/* A large copy of ordinary memory shares its work with a few threads, and a batch of hundreds of
+/* A large copy of ordinary memory shares its work with a few threads, and a batch of thousands of
  * launches in an order not seen before with one. They start when first needed, work only during the
  * call, keep to the caller's CPU affinity and sleep when idle. This sets how many take part at
  * most, the caller among them, in place of YOKE_THREADS (default 8); with 0 or 1 yoke starts no

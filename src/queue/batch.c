@@ -3,11 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "queue/convoy.h"
-
-/* The device starts on a short first chain while the host fills longer ones, which cost less a
- * launch. */
-static const unsigned char chain_lengths[] = {8, 16, 16, 32, 32, 32, 64, 64, 64, YK_LONGEST_CHAIN};
+#include "queue/pace.h"
 
 enum { HELD_BYTES = 128 << 10 };
 
@@ -27,7 +23,7 @@ typedef struct held_commands {
 typedef struct yk_batches {
     YK_ARRAY(opener) openers;
     held_commands *held;
-    size_t step; /* in chain_lengths */
+    yk_pace pace;
     yk_chain_cache *chains;
     bool wants_convoys;
 } yk_batches;
@@ -118,19 +114,16 @@ static void submit(yoke_stream *stream)
     atomic_store_explicit(&stream->timeline.holding, false, memory_order_release);
 }
 
-void yk_batches_submit(yk_timeline *timeline)
-{
-    yoke_stream *stream = YK_CONTAINER(timeline, yoke_stream, timeline);
-    submit(stream);
-    /* Starting over cuts a step that comes again at the same places, where it finds its chains. */
-    stream->batches->step = 0;
-}
-
 static void flush_locked(yoke_stream *stream)
 {
     if (atomic_load_explicit(&stream->timeline.holding, memory_order_relaxed))
         submit(stream);
-    stream->batches->step = 0;
+    stream->batches->pace = (yk_pace){0};
+}
+
+void yk_batches_submit(yk_timeline *timeline)
+{
+    flush_locked(YK_CONTAINER(timeline, yoke_stream, timeline));
 }
 
 void yk_batches_flush_slowly(yoke_stream *stream)
@@ -164,11 +157,10 @@ static bool hold(yoke_stream *stream, const yk_call *call)
     if (!yk_timeline_is_marked(&stream->timeline))
         yk_timeline_mark_locked(&stream->timeline);
 
-    bool at_full_length = batches->step == YK_COUNT(chain_lengths) - 1;
-    if (held->count >= (at_full_length && batches->wants_convoys ? YK_LONGEST_CONVOY
-                                                                 : chain_lengths[batches->step])) {
+    if (yk_pace_is_due(&batches->pace, held->count)) {
+        yk_pace_pause(&batches->pace, held->count);
         submit(stream);
-        batches->step += !at_full_length;
+        yk_pace_resume(&batches->pace, batches->wants_convoys);
     }
     return true;
 }
@@ -228,7 +220,7 @@ static yoke_status close_all(yoke_stream *stream)
 {
     if (stream->batches) {
         stream->batches->openers.count = 0;
-        stream->batches->step = 0;
+        stream->batches->pace = (yk_pace){0};
         stream->open_batches = 0;
     }
     return YOKE_OK;

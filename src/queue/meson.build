@@ -7,6 +7,7 @@ yoke_sources += files(
   'current_stream.c',
   'event.c',
   'graph.c',
+  'pace.c',
   'recording.c',
   'staging.c',
   'stream.c',

@@ -1,4 +1,6 @@
 /* How batches reach a driver that has chains. */
+#include <time.h>
+
 #include "support/random.h"
 #include "unit/core/fixture.h"
 
@@ -126,7 +128,7 @@ TEST(convoys_keep_their_order_with_any_thread_limit_and_through_a_refusal)
             assert_true(round < 6 || direct < LONGEST / 16);
             continue;
         }
-        stepped_fail(round % 2 ? SLOT_GRAPH_LAUNCH : SLOT_GRAPH_PATCH, round % 2 ? 14 : 900, 1,
+        stepped_fail(round % 2 ? SLOT_GRAPH_LAUNCH : SLOT_GRAPH_PATCH, round % 2 ? 26 : 3000, 1,
                      YOKE_ERROR_DRIVER);
         run_and_compare(&fresh);
         assert_true(stepped_failures() > 0);
@@ -142,6 +144,34 @@ TEST(batches_of_any_length_and_any_size_of_argument_keep_their_order)
         run_and_compare(&fresh);
         run_and_compare(&fresh);
     }
+}
+
+static void work_for(long nanoseconds)
+{
+    struct timespec start, now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    do
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < nanoseconds);
+}
+
+TEST(a_host_that_works_between_launches_holds_few_of_them)
+{
+    start_stepped(WITH_EVERYTHING);
+    stepped_note ran[MOST];
+    size_t ran_count = 0;
+    step paced = plain_step(400);
+    assert_ok(yoke_batch_begin(NULL));
+    for (size_t i = 0; i < paced.length; i++) {
+        work_for(40000);
+        assert_ok(launch(&paced.launches[i]));
+        stepped_run_all();
+        ran_count += stepped_take_notes(ran, COUNT(ran));
+        assert_in_range(i + 1 - ran_count, 0, 16);
+    }
+    assert_ok(yoke_batch_end(NULL));
+    stepped_run_all();
+    assert_int_equal(ran_count + stepped_take_notes(ran, COUNT(ran)), paced.length);
 }
 
 TEST(one_or_two_launches_go_directly)
@@ -306,6 +336,7 @@ UNIT_GROUP(
     UNIT_TEST(sequences_never_seen_before_still_go_in_chains),
     UNIT_TEST(batches_of_any_length_and_any_size_of_argument_keep_their_order),
     UNIT_TEST(one_or_two_launches_go_directly),
+    UNIT_TEST(a_host_that_works_between_launches_holds_few_of_them),
     UNIT_TEST(convoys_keep_their_order_with_any_thread_limit_and_through_a_refusal),
     UNIT_TEST(a_driver_that_refuses_a_chain_changes_no_result_and_no_error),
     UNIT_TEST(the_end_of_a_batch_returns_its_first_failure_once_and_closes_it),
