@@ -158,10 +158,11 @@ yoke_status yk_check_arguments(const yk_shape *shape, const yoke_arg *args, size
     const yk_function *function = shape->function;
     const yoke_parameter *parameters = function->loaded.parameters;
     bool known = function->loaded.properties.parameters_known;
-    /* Arguments that are exactly the parameters break no rule; at the first doubt the rules speak.
-     */
+    if (YK_UNLIKELY(count && !args))
+        return apply_rules(function, args, count);
+    /* Arguments that are exactly the parameters break no rule; at any doubt the rules speak. */
     bool exact = known && count == function->loaded.properties.parameter_count &&
-                 count <= YOKE_MAX_ARGUMENTS && (args || !count);
+                 count <= YOKE_MAX_ARGUMENTS;
     if (YK_UNLIKELY(!exact))
         YK_TRY(apply_rules(function, args, count));
     size_t bytes = 0;
