@@ -1,6 +1,7 @@
 /* Each driver call and each host allocation of a full workload fails in turn. */
 #include <sys/mman.h>
 
+#include "base/error.h"
 #include "unit/core/fixture.h"
 
 enum { HOME = STEPPED_FOREIGN_CONTEXT + 3, LAUNCHES = 9 };
@@ -15,13 +16,6 @@ typedef struct workload {
     unsigned *word, *far, *pinned, *temporary, result;
 } workload;
 
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        yoke_status status_ = (call);                                                              \
-        if (status_ != YOKE_OK)                                                                    \
-            return status_;                                                                        \
-    } while (0)
-
 static yoke_status add(const workload *w, unsigned *word, unsigned amount, yoke_stream *stream)
 {
     yoke_launch_config config = on(stream);
@@ -30,77 +24,77 @@ static yoke_status add(const workload *w, unsigned *word, unsigned amount, yoke_
 
 static yoke_status make_things(workload *w)
 {
-    TRY(yoke_module_load("stepped", sizeof "stepped", &w->module));
-    TRY(yoke_module_kernel(w->module, "add", &w->add));
-    TRY(yoke_stream_create(1, 0, &w->own));
-    TRY(yoke_stream_wrap(2, stepped_foreign_queue(2), &w->wrapped));
-    TRY(yoke_event_create(0, &w->event));
-    TRY(yoke_alloc(sizeof *w->word, w->own, (void **)&w->word));
-    TRY(yoke_alloc(3 * MIB, w->wrapped, (void **)&w->far));
-    TRY(yoke_alloc_pinned(sizeof *w->pinned, (void **)&w->pinned));
+    YK_TRY(yoke_module_load("stepped", sizeof "stepped", &w->module));
+    YK_TRY(yoke_module_kernel(w->module, "add", &w->add));
+    YK_TRY(yoke_stream_create(1, 0, &w->own));
+    YK_TRY(yoke_stream_wrap(2, stepped_foreign_queue(2), &w->wrapped));
+    YK_TRY(yoke_event_create(0, &w->event));
+    YK_TRY(yoke_alloc(sizeof *w->word, w->own, (void **)&w->word));
+    YK_TRY(yoke_alloc(3 * MIB, w->wrapped, (void **)&w->far));
+    YK_TRY(yoke_alloc_pinned(sizeof *w->pinned, (void **)&w->pinned));
     yoke_launch_config config = on(w->own);
-    TRY(yoke_prepared_create(w->add, &config, &w->prepared));
+    YK_TRY(yoke_prepared_create(w->add, &config, &w->prepared));
     return yoke_fill(w->word, "", 1, sizeof *w->word, w->own);
 }
 
 static yoke_status launch_in_batches(workload *w)
 {
     YOKE_SCOPED_GUARD(guard);
-    TRY(yoke_guard_stream(&guard, w->own));
+    YK_TRY(yoke_guard_stream(&guard, w->own));
     for (unsigned round = 1; round <= 5; round++) {
         yoke_status status = YOKE_OK;
-        TRY(yoke_batch_begin(NULL));
+        YK_TRY(yoke_batch_begin(NULL));
         for (int i = 0; i < LAUNCHES && status == YOKE_OK; i++)
             status = yoke_prepared_launch(w->prepared, NULL, YOKE_ARGS(w->word, round, 1));
         yoke_status ended = yoke_batch_end(w->own);
-        TRY(status != YOKE_OK ? status : ended);
+        YK_TRY(status != YOKE_OK ? status : ended);
     }
     return YOKE_OK;
 }
 
 static yoke_status record(workload *w)
 {
-    TRY(yoke_alloc(KIB, w->own, (void **)&w->temporary));
-    TRY(add(w, w->temporary, 1, w->own));
-    TRY(yoke_free_on(w->temporary, w->own));
+    YK_TRY(yoke_alloc(KIB, w->own, (void **)&w->temporary));
+    YK_TRY(add(w, w->temporary, 1, w->own));
+    YK_TRY(yoke_free_on(w->temporary, w->own));
     w->temporary = NULL;
-    TRY(yoke_event_record(w->event, w->own));
+    YK_TRY(yoke_event_record(w->event, w->own));
     return add(w, w->word, 100, w->own);
 }
 
 static yoke_status run_a_graph(workload *w)
 {
-    TRY(yoke_graph_begin(w->own));
+    YK_TRY(yoke_graph_begin(w->own));
     yoke_status status = record(w);
     yoke_status ended = yoke_graph_end(w->own, status == YOKE_OK ? &w->graph : NULL);
-    TRY(status != YOKE_OK ? status : ended);
-    TRY(yoke_graph_launch(w->graph, w->own));
+    YK_TRY(status != YOKE_OK ? status : ended);
+    YK_TRY(yoke_graph_launch(w->graph, w->own));
     yoke_launch_config config = on(NULL);
-    TRY(yoke_graph_update(w->graph, 1, w->add, &config, YOKE_ARGS(w->word, 1000, 1)));
+    YK_TRY(yoke_graph_update(w->graph, 1, w->add, &config, YOKE_ARGS(w->word, 1000, 1)));
     return yoke_graph_launch(w->graph, w->own);
 }
 
 static yoke_status fetch_the_result(workload *w)
 {
     bool done;
-    TRY(yoke_event_record(w->event, w->own));
-    TRY(yoke_event_query(w->event, &done));
-    TRY(yoke_stream_wait(w->wrapped, w->event));
-    TRY(yoke_copy(w->far, w->word, sizeof *w->word, w->wrapped));
-    TRY(add(w, w->far, 10000, w->wrapped));
-    TRY(yoke_copy(w->pinned, w->far, sizeof *w->far, w->wrapped));
-    TRY(yoke_copy(&w->result, w->far, sizeof *w->far, w->wrapped));
-    TRY(yoke_memory_trim(1));
+    YK_TRY(yoke_event_record(w->event, w->own));
+    YK_TRY(yoke_event_query(w->event, &done));
+    YK_TRY(yoke_stream_wait(w->wrapped, w->event));
+    YK_TRY(yoke_copy(w->far, w->word, sizeof *w->word, w->wrapped));
+    YK_TRY(add(w, w->far, 10000, w->wrapped));
+    YK_TRY(yoke_copy(w->pinned, w->far, sizeof *w->far, w->wrapped));
+    YK_TRY(yoke_copy(&w->result, w->far, sizeof *w->far, w->wrapped));
+    YK_TRY(yoke_memory_trim(1));
     /* This one is still queued when everything is destroyed. */
     return add(w, w->word, 1, w->own);
 }
 
 static yoke_status work(workload *w)
 {
-    TRY(make_things(w));
-    TRY(launch_in_batches(w));
-    TRY(run_a_graph(w));
-    TRY(fetch_the_result(w));
+    YK_TRY(make_things(w));
+    YK_TRY(launch_in_batches(w));
+    YK_TRY(run_a_graph(w));
+    YK_TRY(fetch_the_result(w));
     assert_int_equal(w->result, 11100 + 15 * LAUNCHES);
     return YOKE_OK;
 }
